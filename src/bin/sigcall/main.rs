@@ -1,0 +1,3 @@
+//! The `sigcall` command.
+
+fn main() {}

@@ -1,0 +1,9 @@
+//! Framebuilders: what moves a [frame](crate::abi::Shape) into a C call, and a C call into a frame.
+//!
+//! A builder implements [`CallOut`], [`CallIn`] or both. It sees only bytes; values are converted
+//! before and after it runs.
+#![allow(unsafe_code)]
+
+mod traits;
+
+pub use traits::{CallIn, CallOut, Caller, Entrance, Entry, Receiver, Router};

@@ -1,0 +1,201 @@
+//! Named types, constants, functions and globals.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::tag::{Definition, Definitions, Hold};
+use super::{Kind, Name, Signature, Tag, TagKind, Type};
+use crate::error::{Result, error};
+use crate::target::Target;
+
+/// The value of an enum constant or a `#define`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Constant {
+    /// An integer.
+    Int(i128),
+    /// A floating-point number.
+    Float(f64),
+    /// A string, without its NUL.
+    Text(Arc<[u8]>),
+    /// An integer cast to a pointer.
+    Address(u64),
+}
+
+/// A function or global, and where to find it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Symbol<T> {
+    /// Its signature or type.
+    pub ty: T,
+    /// The symbol's name in the library, if that is not the declared name.
+    pub link_name: Option<Name>,
+    /// The library that a `.sig` file puts it in.
+    pub library: Option<Name>,
+}
+
+/// What a name stands for.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Item {
+    /// A typedef.
+    Type(Type),
+    /// A constant.
+    Constant(Constant),
+    /// A function.
+    Function(Symbol<Signature>),
+    /// A global variable.
+    Global(Symbol<Type>),
+    /// A declaration that cannot be represented: the reason, with its file and line.
+    Refused(Arc<str>),
+}
+
+/// Names for types, constants, functions and globals, for one target.
+///
+/// As in C, the tags of structs, unions and enums are apart from the other names.
+/// Types taken from a scope stay whole after it is dropped.
+#[derive(Default)]
+pub struct Scope {
+    target: Target,
+    items: Names<Item>,
+    tags: Names<Type>,
+    definitions: Arc<Definitions>,
+}
+
+/// A map that keeps the order in which names first appeared.
+struct Names<T> {
+    positions: HashMap<Name, usize>,
+    entries: Vec<(Name, T)>,
+}
+
+impl<T> Default for Names<T> {
+    fn default() -> Self {
+        Self { positions: HashMap::default(), entries: Vec::new() }
+    }
+}
+
+impl<T> Names<T> {
+    fn get(&self, name: &str) -> Option<&T> {
+        self.positions.get(name).map(|&position| &self.entries[position].1)
+    }
+
+    fn insert(&mut self, name: Name, value: T) {
+        let position = *self.positions.entry(name.clone()).or_insert(self.entries.len());
+        match self.entries.get_mut(position) {
+            Some(entry) => entry.1 = value,
+            None => self.entries.push((name, value)),
+        }
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (&Name, &T)> {
+        self.entries.iter().map(|(name, value)| (name, value))
+    }
+}
+
+impl Scope {
+    /// An empty scope for the host.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// An empty scope for `target`.
+    pub fn for_target(target: Target) -> Self {
+        Self { target, ..Self::default() }
+    }
+
+    /// The target that its types are laid out for.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// Gives `name` a meaning, in place of any that it had. Types already made keep the old one.
+    pub fn define(&mut self, name: impl Into<Name>, item: Item) {
+        self.items.insert(name.into(), item);
+    }
+
+    /// What `name` stands for.
+    pub fn get(&self, name: &str) -> Option<&Item> {
+        self.items.get(name)
+    }
+
+    /// Every name but the tags, in the order of declaration.
+    pub fn items(&self) -> impl Iterator<Item = (&Name, &Item)> {
+        self.items.iter()
+    }
+
+    /// The [`Tag`] called `name`.
+    pub fn tag(&self, name: &str) -> Option<&Type> {
+        self.tags.get(name)
+    }
+
+    /// Every tag, in the order of declaration.
+    pub fn tags(&self) -> impl Iterator<Item = (&Name, &Type)> {
+        self.tags.iter()
+    }
+
+    /// Makes a new [`Tag`] with no definition yet, in place of any of that name.
+    pub fn declare_tag(&mut self, kind: TagKind, name: Name) -> Type {
+        let tag = Tag { name: name.clone(), kind, index: self.definitions.add() };
+        let ty = Type::assemble(Kind::Tag(Arc::new(tag)), 0, 1, self.target, Hold(Some(self.definitions.clone())));
+        self.tags.insert(name, ty.clone());
+        ty
+    }
+
+    /// Defines a tag of this scope, or records the reason why it cannot be. A definition is final.
+    pub fn define_tag(&mut self, tag: &Type, definition: Result<Type, Arc<str>>) -> Result<()> {
+        let ours = tag.clone().hold.0.is_some_and(|held| Arc::ptr_eq(&held, &self.definitions));
+        let tag = match tag.kind() {
+            Kind::Tag(tag) if ours => tag,
+            _ => return Err(error!(Signature, "that is not a tag of this scope")),
+        };
+        if matches!(self.definitions.get(tag.index), Definition::Known(_)) {
+            return Err(error!(Signature, "`{}` is already defined", tag.name));
+        }
+        let definition = match definition {
+            Ok(ty) => Definition::Known(ty.stored()?),
+            Err(reason) => Definition::Refused(reason),
+        };
+        self.definitions.set(tag.index, definition);
+        Ok(())
+    }
+
+    /// The type that `$name` stands for: a typedef, or else a tag. It may be a [`Tag`].
+    pub fn named_type(&self, name: &str) -> Result<Type> {
+        match (self.get(name), self.tag(name)) {
+            (Some(Item::Type(ty)), _) | (_, Some(ty)) => Ok(ty.clone()),
+            _ => Err(self.missing(name, "type")),
+        }
+    }
+
+    /// The function called `name`.
+    pub fn function(&self, name: &str) -> Result<&Symbol<Signature>> {
+        match self.get(name) {
+            Some(Item::Function(function)) => Ok(function),
+            _ => Err(self.missing(name, "function")),
+        }
+    }
+
+    /// The global variable called `name`.
+    pub fn global(&self, name: &str) -> Result<&Symbol<Type>> {
+        match self.get(name) {
+            Some(Item::Global(global)) => Ok(global),
+            _ => Err(self.missing(name, "global")),
+        }
+    }
+
+    /// The constant called `name`.
+    pub fn constant(&self, name: &str) -> Result<&Constant> {
+        match self.get(name) {
+            Some(Item::Constant(constant)) => Ok(constant),
+            _ => Err(self.missing(name, "constant")),
+        }
+    }
+
+    fn missing(&self, name: &str, wanted: &str) -> crate::error::Error {
+        match self.get(name) {
+            Some(Item::Refused(reason)) => error!(Unsupported, "`{name}` cannot be used: {reason}"),
+            Some(_) => error!(NotFound, "`{name}` is not a {wanted}"),
+            None => error!(NotFound, "no {wanted} is called `{name}`"),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! Compiles C for the tests. `CC` names the compiler, and a missing one fails the test.
+#![allow(dead_code)]
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+/// The platform's C compiler.
+pub fn cc() -> Command {
+    Command::new(std::env::var_os("CC").unwrap_or("cc".into()))
+}
+
+/// Runs `command`, which must succeed, and gives its standard output.
+pub fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// A shared library compiled from C text. Its file is removed on drop.
+pub struct SharedObject {
+    path: PathBuf,
+    _folder: TempDir,
+}
+
+impl SharedObject {
+    pub fn compile(source: &str) -> Self {
+        Self::compile_with(cc().arg("-O1"), source)
+    }
+
+    pub fn compile_with(compiler: &mut Command, source: &str) -> Self {
+        let folder = TempDir::new().unwrap();
+        let (input, path) = (folder.path().join("test.c"), folder.path().join("libtest.so"));
+        std::fs::write(&input, source).unwrap();
+        run(compiler.args(["-shared", "-fPIC", "-pthread", "-w", "-o"]).args([&path, &input]));
+        Self { path, _folder: folder }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
