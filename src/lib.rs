@@ -6,8 +6,17 @@ pub mod types;
 
 pub mod abi;
 
+mod plain;
+mod sys;
+
 pub mod frame;
 
 pub use error::{Error, ErrorKind, Excerpt, Result};
+pub use plain::Plain;
+pub use sys::errno::{errno, set_errno};
 pub use target::{Convention, Target};
 pub use types::{Scope, Signature, Type};
+
+/// The examples in the manual run as tests.
+#[cfg(doctest)]
+mod manual {}

@@ -1,0 +1,22 @@
+//! `cargo bench` runs every area, and `cargo bench -- AREA...` only those.
+#![allow(unsafe_code)]
+
+#[path = "../../tests/common/mod.rs"]
+mod common;
+mod harness;
+
+const AREAS: &[(&str, fn())] = &[
+    // One line for each area.
+];
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    for name in &wanted {
+        assert!(AREAS.iter().any(|(area, _)| area == name), "no area is called `{name}`");
+    }
+    for (area, run) in AREAS {
+        if wanted.is_empty() || wanted.iter().any(|name| name == area) {
+            run();
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The second tier: tests that need more than Rust and a C compiler. `.ci/run` installs the rest.
+#![allow(unsafe_code)]
+
+#[path = "../common/mod.rs"]
+mod common;
