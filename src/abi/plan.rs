@@ -1,7 +1,8 @@
 //! The outcome of classifying a call.
 
 use super::Shape;
-use crate::error::{Result, error};
+use super::planner::Planner;
+use crate::error::Result;
 use crate::target::Convention;
 
 /// A register, by its number in the processor's own encoding.
@@ -79,6 +80,6 @@ pub struct Plan {
 impl Plan {
     /// Classifies `shape` by its convention.
     pub fn new(shape: &Shape) -> Result<Self> {
-        Err(error!(Unsupported, "{} has no classifier", shape.signature().target()))
+        Planner::plan(shape)
     }
 }
