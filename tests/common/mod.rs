@@ -1,6 +1,8 @@
 //! Compiles C for the tests. `CC` names the compiler, and a missing one fails the test.
 #![allow(dead_code)]
 
+pub mod model;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 

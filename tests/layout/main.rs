@@ -1,0 +1,6 @@
+//! Layouts, judged by the C compiler.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod model;
