@@ -12,3 +12,14 @@ mod win64;
 pub use plan::{How, Location, Move, Plan, Register};
 pub use route::Route;
 pub use shape::{Shape, Slot};
+
+use crate::target::Convention;
+
+/// The general registers that hold arguments, in order.
+pub(crate) const fn int_argument_registers(convention: Convention) -> &'static [u8] {
+    match convention {
+        Convention::Sysv64 => &sysv64::INT_ARGUMENTS,
+        Convention::Win64 => &win64::INT_ARGUMENTS,
+        Convention::Aapcs64 => &[0, 1, 2, 3, 4, 5, 6, 7],
+    }
+}

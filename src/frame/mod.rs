@@ -4,6 +4,10 @@
 //! before and after it runs.
 #![allow(unsafe_code)]
 
+#[cfg(feature = "libffi")]
+mod libffi;
 mod traits;
 
+#[cfg(feature = "libffi")]
+pub(crate) use libffi::Libffi;
 pub use traits::{CallIn, CallOut, Caller, Entrance, Entry, Receiver, Router};
