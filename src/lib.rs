@@ -9,6 +9,8 @@ pub mod abi;
 mod plain;
 mod sys;
 
+pub mod value;
+
 pub mod frame;
 
 pub use error::{Error, ErrorKind, Excerpt, Result};
@@ -20,3 +22,4 @@ pub use types::{Scope, Signature, Type};
 /// The examples in the manual run as tests.
 #[cfg(doctest)]
 mod manual {}
+pub use value::Value;

@@ -1,0 +1,209 @@
+//! The values that hold other values.
+//!
+//! Their destructors are out of line, so that the drop glue of [`Value`] stays small, and know no
+//! lifetime, so that a borrow ends at a value's last use as it would in a `Vec`.
+#![allow(unsafe_code)]
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+use std::mem::{ManuallyDrop, take, transmute};
+use std::ops::Deref;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::Value;
+use crate::types::{Member, Record};
+
+#[derive(Clone)]
+struct OutOfLine<T>(ManuallyDrop<T>);
+
+impl<T> Drop for OutOfLine<T> {
+    #[inline(never)]
+    fn drop(&mut self) {
+        // SAFETY: this is its last use.
+        unsafe { ManuallyDrop::drop(&mut self.0) }
+    }
+}
+
+/// The items of a [`Value::List`]. It dereferences to a slice.
+#[derive(Clone)]
+pub struct List<'a>(OutOfLine<Vec<Value<'static>>>, PhantomData<&'a ()>);
+
+impl<'a> From<Vec<Value<'a>>> for List<'a> {
+    #[inline]
+    fn from(items: Vec<Value<'a>>) -> Self {
+        // SAFETY: every way out shortens the lifetime to `'a` again, and no value reads a borrow as it drops.
+        let items = unsafe { transmute::<Vec<Value<'a>>, Vec<Value<'static>>>(items) };
+        Self(OutOfLine(ManuallyDrop::new(items)), PhantomData)
+    }
+}
+
+impl<'a> Deref for List<'a> {
+    type Target = [Value<'a>];
+
+    #[inline]
+    fn deref(&self) -> &[Value<'a>] {
+        &self.0.0
+    }
+}
+
+impl<'a> IntoIterator for List<'a> {
+    type Item = Value<'a>;
+    type IntoIter = std::vec::IntoIter<Value<'a>>;
+
+    fn into_iter(mut self) -> Self::IntoIter {
+        let items: Vec<Value<'a>> = take(&mut *self.0.0);
+        items.into_iter()
+    }
+}
+
+impl fmt::Debug for List<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.deref().fmt(f)
+    }
+}
+
+/// The names of a struct's or union's members in order, with those of transparent members in place.
+#[derive(Clone)]
+pub struct Names<'r> {
+    record: &'r Arc<Record>,
+    rest: &'r [Member],
+    /// What follows each transparent member that has been entered.
+    outer: SmallVec<[&'r [Member]; 1]>,
+}
+
+impl<'r> Names<'r> {
+    /// The names of `record`, unless one of its members has none. Such a record reads as a list.
+    pub fn of(record: &'r Arc<Record>) -> Option<Self> {
+        all_named(record).then(|| Self::unchecked(record))
+    }
+
+    #[inline]
+    fn unchecked(record: &'r Arc<Record>) -> Self {
+        Self { record, rest: record.members(), outer: SmallVec::new() }
+    }
+}
+
+fn all_named(record: &Record) -> bool {
+    let has_names = |inner: &Record| !inner.members().is_empty() && all_named(inner);
+    record.members().iter().all(|member| member.name().is_some() || member.transparent().is_some_and(has_names))
+}
+
+impl<'r> Iterator for Names<'r> {
+    type Item = &'r str;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'r str> {
+        loop {
+            let Some(member) = self.rest.split_off_first() else {
+                self.rest = self.outer.pop()?;
+                continue;
+            };
+            match member.name() {
+                Some(name) => return Some(name),
+                None => self.outer.push(std::mem::replace(&mut self.rest, member.transparent()?.members())),
+            }
+        }
+    }
+}
+
+/// The members of a [`Value::Record`], by name.
+#[derive(Clone)]
+pub struct Members<'a>(OutOfLine<Named>, PhantomData<&'a ()>);
+
+#[derive(Clone)]
+struct Named {
+    /// The source of the names. Without one, each value follows its name in `items`.
+    record: Option<Arc<Record>>,
+    items: Box<[Value<'static>]>,
+}
+
+impl<'a> Members<'a> {
+    #[inline]
+    fn new(record: Option<Arc<Record>>, items: Vec<Value<'a>>) -> Self {
+        // SAFETY: as for `List`.
+        let items = unsafe { transmute::<Box<[Value<'a>]>, Box<[Value<'static>]>>(items.into()) };
+        Self(OutOfLine(ManuallyDrop::new(Named { record, items })), PhantomData)
+    }
+
+    /// One value for each of `names`.
+    #[inline]
+    pub(super) fn with_names(names: &Names<'_>, values: Vec<Value<'a>>) -> Self {
+        Self::new(Some(names.record.clone()), values)
+    }
+
+    /// How many members there are.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.values().len()
+    }
+
+    /// Whether there are none.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The values, in order.
+    #[inline]
+    pub fn values(&self) -> impl ExactSizeIterator<Item = &Value<'a>> {
+        let items: &[Value<'a>] = &self.0.0.items;
+        let names = usize::from(self.0.0.record.is_none());
+        items.iter().skip(names).step_by(names + 1)
+    }
+
+    /// The names and values, in order.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Value<'a>)> {
+        let mut names = self.0.0.record.as_ref().map(Names::unchecked);
+        let mut items: &[Value<'a>] = &self.0.0.items;
+        std::iter::from_fn(move || {
+            let name = match &mut names {
+                Some(names) => names.next()?,
+                // SAFETY: `from_iter` made it from a `str`.
+                None => unsafe { str::from_utf8_unchecked(items.split_off_first()?.as_bytes()?) },
+            };
+            Some((name, items.split_off_first()?))
+        })
+    }
+
+    /// The member called `name`.
+    pub fn get(&self, name: &str) -> Option<&Value<'a>> {
+        if let Some(record) = self.0.0.record.as_ref().filter(|record| record.members().len() == self.len()) {
+            // No transparent member holds several names, so positions agree.
+            return self.values().nth(record.position(name)?);
+        }
+        self.iter().find_map(|(found, value)| (found == name).then_some(value))
+    }
+
+    pub(super) fn into_owned(mut self) -> Members<'static> {
+        let items: Box<[Value<'a>]> = take(&mut self.0.0.items);
+        Members::new(self.0.0.record.take(), items.into_iter().map(Value::into_owned).collect())
+    }
+}
+
+impl<'a, N: Into<Cow<'a, str>>, V: Into<Value<'a>>> FromIterator<(N, V)> for Members<'a> {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(members: I) -> Self {
+        Self::new(None, members.into_iter().flat_map(|(name, value)| [name.into().into(), value.into()]).collect())
+    }
+}
+
+/// The order of the members does not matter.
+impl<'b> PartialEq<Members<'b>> for Members<'_> {
+    fn eq(&self, other: &Members<'b>) -> bool {
+        fn sorted<'m>(members: &'m Members<'m>) -> Vec<(&'m str, &'m Value<'m>)> {
+            let mut members: Vec<_> = members.iter().collect();
+            members.sort_by_key(|(name, _)| *name);
+            members
+        }
+        sorted(self) == sorted(other)
+    }
+}
+
+impl fmt::Debug for Members<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
+    }
+}
