@@ -4,6 +4,8 @@ mod error;
 mod target;
 pub mod types;
 
+mod syntax;
+
 pub mod abi;
 
 mod plain;
@@ -15,6 +17,7 @@ pub mod frame;
 
 pub use error::{Error, ErrorKind, Excerpt, Result};
 pub use plain::Plain;
+pub use syntax::{IntoSignature, IntoType};
 pub use sys::errno::{errno, set_errno};
 pub use target::{Convention, Target};
 pub use types::{Scope, Signature, Type};

@@ -1,0 +1,3 @@
+//! The signature language.
+
+mod spellings;
