@@ -61,6 +61,14 @@ impl FloatFormat {
     }
 }
 
+/// The platform's own compiler, which settles layouts where compilers disagree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Compiler {
+    Gcc,
+    Clang,
+    Microsoft,
+}
+
 /// What C leaves to the target.
 pub(crate) struct Model {
     pub name: &'static str,
@@ -78,6 +86,7 @@ pub(crate) struct Model {
     /// No vector is aligned more strictly.
     pub max_vector_align: usize,
     pub big_endian: bool,
+    pub compiler: Compiler,
     pub microsoft_records: bool,
     pub unnamed_bitfields_align: bool,
 }
@@ -94,6 +103,7 @@ const X86_64_LINUX: Model = Model {
     max_scalar_align: 16,
     max_vector_align: 1 << 28,
     big_endian: false,
+    compiler: Compiler::Gcc,
     microsoft_records: false,
     unnamed_bitfields_align: false,
 };
@@ -114,6 +124,7 @@ const AARCH64_APPLE: Model = Model {
     conventions: &[Convention::Aapcs64],
     long_double: Some(FloatFormat::Binary64),
     max_vector_align: 16,
+    compiler: Compiler::Clang,
     ..X86_64_LINUX
 };
 
@@ -125,6 +136,7 @@ const X86_64_WINDOWS: Model = Model {
     wchar_signed: false,
     long_double: Some(FloatFormat::Binary64),
     max_vector_align: 8192,
+    compiler: Compiler::Microsoft,
     microsoft_records: true,
     ..X86_64_LINUX
 };
@@ -141,6 +153,13 @@ const UNLISTED: Model = Model {
     max_scalar_align: align_of::<u128>(),
     max_vector_align: 16,
     big_endian: cfg!(target_endian = "big"),
+    compiler: if cfg!(target_env = "msvc") {
+        Compiler::Microsoft
+    } else if cfg!(any(target_vendor = "apple", target_os = "freebsd", target_os = "openbsd", target_os = "android")) {
+        Compiler::Clang
+    } else {
+        Compiler::Gcc
+    },
     microsoft_records: cfg!(windows),
     unnamed_bitfields_align: cfg!(any(target_arch = "arm", target_arch = "aarch64")),
 };

@@ -160,6 +160,8 @@ pub struct Record {
     members: Box<[Member]>,
     /// Each unnamed bitfield, with the index of the member that follows it.
     padding: Box<[(usize, Member)]>,
+    /// The alignment that Microsoft's rules let no packing take from it.
+    pub(super) firm_align: usize,
     /// For each name, the member that has it or holds it transparently.
     index: OnceBox<HashMap<Name, usize>>,
 }
@@ -370,6 +372,7 @@ impl RecordBuilder {
             attributes: self.attributes,
             members: members.into(),
             padding: padding.into(),
+            firm_align: outline.firm_align,
             index: OnceBox::new(),
         };
         Type::assemble(Kind::Record(Arc::new(record)), outline.size, outline.align, self.target, hold)

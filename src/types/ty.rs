@@ -24,6 +24,8 @@ pub(super) struct Node {
     pub align: u32,
     /// The alignment before any attribute on the type itself.
     pub natural_align: u32,
+    /// The alignment that it had before a typedef's `aligned` gave it another.
+    pub before_typedef: Option<u32>,
     pub depth: u8,
     pub target: Target,
     pub qualifiers: Qualifiers,
@@ -129,7 +131,17 @@ impl Type {
     pub(super) fn assemble(kind: Kind, size: usize, align: usize, target: Target, hold: Hold) -> Self {
         let align = align as u32;
         let (qualifiers, definitions) = (Qualifiers::default(), hold.weak());
-        let node = Node { kind, size, align, natural_align: align, depth: 0, target, qualifiers, definitions };
+        let node = Node {
+            kind,
+            size,
+            align,
+            natural_align: align,
+            before_typedef: None,
+            depth: 0,
+            target,
+            qualifiers,
+            definitions,
+        };
         Self { node: Arc::new(node), hold }
     }
 
@@ -329,7 +341,10 @@ impl Type {
     /// This type with exactly this alignment and the same size, as `aligned` on a typedef gives.
     pub fn aligned(self, align: usize) -> Result<Self> {
         let align = checked_align(align)?;
-        Ok(self.complete()?.edited(|node| node.align = align))
+        Ok(self.complete()?.edited(|node| {
+            node.before_typedef.get_or_insert(node.align);
+            node.align = align;
+        }))
     }
 
     /// The definition of a [`Tag`], or an error that says why it has none. Any other type is itself.
@@ -420,6 +435,11 @@ impl Type {
     #[inline]
     pub fn decays(&self) -> bool {
         matches!(self.kind(), Kind::Array(_) | Kind::Text(Text { storage: Storage::Inline { .. }, .. }))
+    }
+
+    /// The alignment that it had before [`aligned`](Self::aligned), if that was used.
+    pub(crate) fn align_before_typedef(&self) -> Option<usize> {
+        self.node.before_typedef.map(|align| align as usize)
     }
 
     pub(super) fn depth(&self) -> usize {

@@ -3,4 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod known;
 mod model;
+mod oracle;
+mod random;

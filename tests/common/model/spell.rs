@@ -125,6 +125,9 @@ impl Member {
                 let name = name.as_deref().unwrap_or("_");
                 format!("{}{order}{{{name}:{width}}}{}", bitfield_base(base), at(self.align))
             }
+            (_, CType::Scalar(pointer), Some(name)) if pointer.signature.starts_with('*') && self.align.is_some() => {
+                format!("{name}:{}.{}", pointer.signature, at(self.align))
+            }
             (_, ty, Some(name)) => format!("{name}:{}{}", ty.ordered_signature(big_endian), at(self.align)),
             (_, ty, None) => ty.signature(),
         }
