@@ -4,4 +4,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+#[path = "../generator/engine/mod.rs"]
+mod engine;
 mod layout;
+mod plans;
