@@ -25,4 +25,4 @@ pub use types::{Scope, Signature, Type};
 /// The examples in the manual run as tests.
 #[cfg(doctest)]
 mod manual {}
-pub use value::Value;
+pub use value::{FromC, ToC, Value};

@@ -1,0 +1,319 @@
+//! Putting lists and named members in a place.
+
+use smallvec::SmallVec;
+
+use super::super::arena::no_memory;
+use super::super::{memory, survey};
+use super::{Mode, Place, State};
+use crate::error::{Error, Result, error};
+use crate::types::{Int, Kind, Member, Rank, Record, RecordKind, Text, Type};
+
+/// Which bits of a union have been decided.
+type Known = SmallVec<[u8; 64]>;
+
+impl<'v> Place<'_, 'v> {
+    /// The elements of an array or vector, the members of a struct in order, all the members of a
+    /// union, the two parts of a complex number, or the units of a string. `write` puts each in its place.
+    #[inline]
+    pub fn list<T>(
+        self,
+        items: impl ExactSizeIterator<Item = T>,
+        mut write: impl FnMut(T, Place<'_, 'v>) -> Result<()>,
+    ) -> Result<()> {
+        let mut items = items;
+        match self.ty.kind() {
+            Kind::Record(record) if record.kind() == RecordKind::Struct && self.state.mode != Mode::Measuring => {
+                self.members_in_order(record, &mut items, &mut write)
+            }
+            _ => self.other_list(&mut items, &mut write),
+        }
+    }
+
+    fn other_list<T>(
+        mut self,
+        items: &mut impl ExactSizeIterator<Item = T>,
+        write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
+    ) -> Result<()> {
+        let given = items.len();
+        if let Some(to) = self.referent() {
+            let length =
+                if let Kind::Array(_) = to.kind() { survey::open_array(to).map_or(0, |_| given) } else { self.length };
+            return self.behind(length, true, |place| place.other_list(items, write));
+        }
+        match self.ty.kind() {
+            Kind::Array(_) if self.state.mode == Mode::Measuring => self.answer_length(given),
+            Kind::Record(record) if self.state.mode == Mode::Measuring => {
+                let last = record.members().last().zip(items.nth(record.members().len().wrapping_sub(1)));
+                last.map_or(Ok(()), |(member, item)| write(item, Place { ty: member.ty(), ..self }))
+            }
+            Kind::Record(record) | Kind::BitGroup { fields: record, .. } => {
+                let mut known = Known::new();
+                let place =
+                    if record.kind() == RecordKind::Union { self.reborrow().in_union(&mut known)? } else { self };
+                place.members_in_order(record, items, write)
+            }
+            Kind::Array(array) | Kind::Vector(array) => {
+                let count = survey::count(array, self.length);
+                self.elements(&array.element, count, items, write)
+            }
+            Kind::Complex(number) => {
+                let part = Type::float(number.precision, number.order, self.ty.target())?;
+                self.elements(&part, 2, items, write)
+            }
+            Kind::Text(text) if self.takes_units(text) => self.units(text, items, write),
+            _ => self.refuse("a list", None),
+        }
+    }
+
+    #[inline(always)]
+    fn members_in_order<T>(
+        mut self,
+        record: &Record,
+        items: &mut impl ExactSizeIterator<Item = T>,
+        write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
+    ) -> Result<()> {
+        let members = record.members();
+        if items.len() != members.len() {
+            self.check_short_list(record, items.len())?;
+        }
+        self.state = self.deeper()?;
+        for (index, (member, item)) in members.iter().zip(items).enumerate() {
+            write(item, self.member(record, index)).map_err(|error| in_member(error, member, index))?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn check_short_list(&self, record: &Record, given: usize) -> Result<()> {
+        let count = record.members().len();
+        if given + 1 == count && may_be_left_out(&record.members()[given], self.length) {
+            return Ok(());
+        }
+        let error = error!(Value, "expected {count} {}, not {given}", if count == 1 { "member" } else { "members" });
+        Err(match record.kind() {
+            RecordKind::Union => error.with_hint("give one member of a union by its name, or by its index as a name"),
+            RecordKind::Struct => error,
+        })
+    }
+
+    fn elements<T>(
+        mut self,
+        ty: &Type,
+        count: usize,
+        items: &mut impl ExactSizeIterator<Item = T>,
+        write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
+    ) -> Result<()> {
+        if items.len() != count {
+            return Err(error!(
+                Value,
+                "expected {count} {}, not {}",
+                if count == 1 { "element" } else { "elements" },
+                items.len()
+            ));
+        }
+        let (state, size) = (self.deeper()?, ty.size());
+        for (index, item) in (0..count).zip(items) {
+            write(item, self.part(ty, index * size, size, state)).map_err(|error| error.in_element(index))?;
+        }
+        Ok(())
+    }
+
+    fn units<T>(
+        mut self,
+        text: &Text,
+        items: &mut impl ExactSizeIterator<Item = T>,
+        write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
+    ) -> Result<()> {
+        let (target, count) = (self.ty.target(), items.len());
+        let size = text.unit.size(target);
+        let unit = Type::int(Int::with_sign(Rank::of_size(size).unwrap_or(Rank::Bits8), false, target), target);
+        let mut units = memory::zeros(count.checked_mul(size).ok_or_else(|| no_memory(usize::MAX))?)?;
+        Place::new(&unit, &mut units, self.arena, Mode::Memory).elements(&unit, count, items, write)?;
+        self.put_units(text, &units)
+    }
+
+    /// The members of a struct by name, all of them; or of a union, one or several whose bytes agree.
+    /// A member that has no name goes by its index. `write` puts each in its place.
+    pub fn members<N: AsRef<str>, T>(
+        self,
+        members: impl IntoIterator<Item = (N, T)>,
+        mut write: impl FnMut(T, Place<'_, 'v>) -> Result<()>,
+    ) -> Result<()> {
+        self.named_members(&mut members.into_iter(), &mut write)
+    }
+
+    fn named_members<N: AsRef<str>, T>(
+        mut self,
+        given: &mut impl Iterator<Item = (N, T)>,
+        write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
+    ) -> Result<()> {
+        let (Kind::Record(record) | Kind::BitGroup { fields: record, .. }) = self.ty.kind() else {
+            return self.otherwise("named members", None, |place| place.named_members(given, write));
+        };
+        if self.state.mode == Mode::Measuring {
+            let is_open =
+                |name: &str| record.find(name).filter(|(member, _)| survey::open_array(member.ty()).is_some());
+            let open =
+                given.filter_map(|(name, item)| Some((is_open(name.as_ref())?, item))).max_by_key(|found| found.0.1);
+            return open.map_or(Ok(()), |((member, _), item)| write(item, Place { ty: member.ty(), ..self }));
+        }
+        self.state = self.deeper()?;
+        let (mut known, mut seen) = (Known::new(), SmallVec::<[*const Member; 16]>::new());
+        let mut in_order = record.kind() == RecordKind::Struct;
+        for (name, item) in given {
+            let (name, next) = (name.as_ref(), seen.len());
+            in_order &= record.members().get(next).and_then(Member::name).is_some_and(|known| **known == *name);
+            let (member, place) = match in_order {
+                true => (&record.members()[next], self.member(record, next)),
+                false => self.reborrow().find(record, name, &mut known)?,
+            };
+            seen.push(member);
+            write(item, place).map_err(|error| error.in_member(name))?;
+        }
+        if in_order && seen.len() == record.members().len() {
+            Ok(())
+        } else {
+            check_given(record, &mut seen, self.length)
+        }
+    }
+
+    #[inline(always)]
+    fn reborrow(&mut self) -> Place<'_, 'v> {
+        Place { bytes: self.bytes, known: self.known.as_deref_mut(), arena: self.arena, ..*self }
+    }
+
+    #[inline(always)]
+    fn part<'q>(&'q mut self, ty: &'q Type, offset: usize, size: usize, state: State) -> Place<'q, 'v> {
+        let known = self.known.as_deref_mut().map(|known| &mut known[offset..offset + size]);
+        Place {
+            ty,
+            bytes: &mut self.bytes[offset..offset + size],
+            known,
+            arena: self.arena,
+            length: 0,
+            state,
+            lent: self.lent,
+        }
+    }
+
+    #[inline(always)]
+    fn member<'q>(&'q mut self, record: &'q Record, index: usize) -> Place<'q, 'v> {
+        self.reborrow().into_member(record, index)
+    }
+}
+
+impl<'p, 'v> Place<'p, 'v> {
+    #[inline(always)]
+    fn into_member(self, record: &'p Record, index: usize) -> Self {
+        let member = &record.members()[index];
+        let (range, length) = memory::span_of(record, index, self.bytes.len(), self.length);
+        let known = self.known.map(|known| &mut known[range.clone()]);
+        let state = State { bits: member.bits(), ..self.state };
+        Place { ty: member.ty(), bytes: &mut self.bytes[range], known, length, state, ..self }
+    }
+
+    /// Starts to track which bits are decided, unless an outer union does.
+    fn in_union(mut self, known: &'p mut Known) -> Result<Self> {
+        if self.known.is_none() {
+            if known.is_empty() {
+                *known = memory::zeros(self.bytes.len())?;
+            }
+            self.known = Some(known);
+        }
+        self.state.mode = Mode::Memory;
+        Ok(self)
+    }
+
+    /// The member called `name`, which may lie in transparent ones.
+    fn find(mut self, mut record: &'p Record, name: &str, known: &'p mut Known) -> Result<(&'p Member, Self)> {
+        let Some(mut index) = record.position(name) else {
+            let index = name.parse::<usize>().ok().filter(|index| *index < record.members().len());
+            let index = index.ok_or_else(|| no_such_member(record, name))?;
+            let place = if record.kind() == RecordKind::Union { self.in_union(known)? } else { self };
+            return Ok((&record.members()[index], place.into_member(record, index)));
+        };
+        if passes_union(record, name) {
+            self = self.in_union(known)?;
+        }
+        loop {
+            let member = &record.members()[index];
+            self = self.into_member(record, index);
+            match member.transparent().and_then(|inner| Some((inner, inner.position(name)?))) {
+                Some(inner) => (record, index) = inner,
+                None => return Ok((member, self)),
+            }
+        }
+    }
+}
+
+fn passes_union(record: &Record, name: &str) -> bool {
+    let inner = || record.members()[record.position(name)?].transparent();
+    record.kind() == RecordKind::Union || inner().is_some_and(|inner| passes_union(inner, name))
+}
+
+/// Whether a member has nothing to give: it is an empty flexible array, or an empty struct with no name.
+fn may_be_left_out(member: &Member, length: usize) -> bool {
+    match member.ty().kind() {
+        Kind::Array(_) => length == 0 && survey::open_array(member.ty()).is_some(),
+        _ => member.transparent().is_some_and(|inner| inner.members().is_empty()),
+    }
+}
+
+/// Checks that the members in `seen` make a whole value, and that none is there twice.
+#[inline(never)]
+fn check_given(record: &Record, seen: &mut [*const Member], length: usize) -> Result<()> {
+    seen.sort_unstable();
+    let (any, missing) = survey_given(record, seen, length)?;
+    match missing {
+        Some(_) if !any && record.kind() == RecordKind::Union => Err(error!(Value, "no member of the union is given")),
+        Some((Some(name), _)) => Err(error!(Value, "the member `{name}` is missing")),
+        Some((None, index)) => Err(error!(Value, "member {index}, which has no name, is missing")
+            .with_hint("give the members as a list, in order")),
+        None => Ok(()),
+    }
+}
+
+/// The name and index of a member that should have been given.
+type Missing<'r> = Option<(Option<&'r str>, usize)>;
+
+/// Whether any member of `record` is in `seen`, and the first that is missing.
+fn survey_given<'r>(record: &'r Record, seen: &[*const Member], length: usize) -> Result<(bool, Missing<'r>)> {
+    let (mut any, mut missing, mut missing_from_given) = (false, None, None);
+    for (index, member) in record.members().iter().enumerate() {
+        let (address, name) = (std::ptr::from_ref(member), member.name().map(|name| &**name));
+        let times = seen.partition_point(|seen| *seen <= address) - seen.partition_point(|seen| *seen < address);
+        let (given, lacks) = match (times, member.transparent()) {
+            (0, Some(inner)) => survey_given(inner, seen, length)?,
+            (0, None) => (false, Some((name, index)).filter(|_| !may_be_left_out(member, length))),
+            (1, _) => (true, None),
+            _ => return Err(in_member(error!(Value, "this member is given twice"), member, index)),
+        };
+        any |= given;
+        missing = missing.or(lacks);
+        missing_from_given = missing_from_given.or(lacks.filter(|_| given));
+    }
+    Ok((any, if any && record.kind() == RecordKind::Union { missing_from_given } else { missing }))
+}
+
+#[cold]
+fn no_such_member(record: &Record, name: &str) -> Error {
+    const SHOWN: usize = 12;
+    let names: Vec<&str> =
+        record.members().iter().filter_map(|member| Some(&**member.name()?)).take(SHOWN + 1).collect();
+    let error = error!(Value, "there is no member `{name}`");
+    match names.len() {
+        0 => error,
+        1..=SHOWN => error.with_hint(format!("the members are {}", names.join(", "))),
+        _ => error.with_hint(format!("the members are {}, ...", names[..SHOWN].join(", "))),
+    }
+}
+
+/// Adds a member to an error's path.
+#[cold]
+pub(in super::super) fn in_member(error: Error, member: &Member, index: usize) -> Error {
+    match member.name() {
+        Some(name) => error.in_member(name),
+        None if member.transparent().is_some() && error.path().is_some_and(|path| !path.starts_with('[')) => error,
+        None => error.in_element(index),
+    }
+}
