@@ -136,7 +136,7 @@ impl<'a> Parser<'a> {
         self.record(entries, start, common)
     }
 
-    fn function(&mut self, entries: Vec<Entry<'a>>, start: &'a str, common: &Common<'a>) -> Result<Type> {
+    fn function(&mut self, entries: Vec<Entry<'a>>, start: &'a str, common: &mut Common<'a>) -> Result<Type> {
         if !common.is_pointee {
             let error = self.fault(&start[..1], "a function is not a value".into());
             return Err(error.with_hint("a function pointer is `*(arguments->result)`"));
@@ -147,6 +147,11 @@ impl<'a> Parser<'a> {
         }
         let signature = self.finish_call(call)?;
         self.close(start)?;
+        self.common_modifiers(common, "a function")?;
+        if let Some((_, text)) = common.align {
+            let error = self.fault(text, "a function has no alignment".into());
+            return Err(error.with_hint(format!("write `.{text}` to apply it to the pointer")));
+        }
         Ok(Type::function(signature))
     }
 

@@ -6,6 +6,7 @@ use nom::combinator::recognize;
 use nom::{IResult, Offset, Parser};
 
 use crate::error::{Error, Result, error};
+use crate::types::limits;
 
 /// A token's outcome. The caller knows what it wanted, so a failure carries nothing.
 pub(crate) type Token<'a, T = &'a str> = IResult<&'a str, T, ()>;
@@ -33,6 +34,20 @@ pub(crate) struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
         Self { text, rest: text.strip_prefix('\u{feff}').unwrap_or(text) }
+    }
+
+    /// Fails if what is left is too long for one signature.
+    #[inline]
+    pub fn within_limit(self) -> Result<Self> {
+        if self.rest.len() > limits::SIGNATURE_TEXT {
+            return Err(error!(Limit, "a signature has at most {} bytes of text", limits::SIGNATURE_TEXT));
+        }
+        Ok(self)
+    }
+
+    /// Whether nothing but a comment is left of the line.
+    pub fn at_line_end(&self) -> bool {
+        matches!(self.peek(), None | Some(b'#' | b'\r' | b'\n'))
     }
 
     #[inline]

@@ -55,8 +55,7 @@ impl<'a> Parser<'a> {
             }
         };
         if let Some((align, text)) = element.common.align {
-            ty = self.locate(element.text, ty.complete())?;
-            if align > ty.align() {
+            if align > self.locate(element.text, ty.clone().complete())?.align() {
                 ty = self.locate(text, ty.aligned(align))?;
             }
         }
@@ -77,7 +76,7 @@ impl<'a> Parser<'a> {
     /// What `r` and `o` refer to in a call is its definition. Only a function pointer within a
     /// struct can name one that is still to come.
     #[inline]
-    fn passed(&self, mut element: Element<'a>) -> Result<Type> {
+    pub(super) fn passed(&self, mut element: Element<'a>) -> Result<Type> {
         if let Body::Type(ty) = &mut element.body
             && matches!(ty.kind(), Kind::Tag(_))
         {

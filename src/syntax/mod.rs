@@ -4,7 +4,11 @@ mod aggregate;
 mod cursor;
 mod element;
 mod modifier;
+mod naming;
+mod parrot;
 mod parser;
+mod print;
+mod print_c;
 mod scalar;
 
 use std::str::FromStr;

@@ -52,10 +52,8 @@ impl<'a> Parser<'a> {
 
     /// Reads what is left of `input`.
     #[inline]
-    pub fn at(mut input: Cursor<'a>, target: Target, scope: Option<&'a Scope>) -> Result<Self> {
-        if input.rest.len() > limits::SIGNATURE_TEXT {
-            return Err(error!(Limit, "a signature has at most {} bytes of text", limits::SIGNATURE_TEXT));
-        }
+    pub fn at(input: Cursor<'a>, target: Target, scope: Option<&'a Scope>) -> Result<Self> {
+        let mut input = input.within_limit()?;
         input.skip_separators();
         input.eat("+");
         Ok(Self { input, target, scope, depth: 0 })
@@ -97,6 +95,12 @@ impl<'a> Parser<'a> {
         }
         self.end()?;
         self.finish_record(RecordBuilder::structure(self.target), members, start)
+    }
+
+    /// The first element, as the type of an argument.
+    pub(super) fn argument(mut self) -> Result<Type> {
+        let element = self.element(None, false)?;
+        self.passed(element)
     }
 
     #[inline]

@@ -3,6 +3,9 @@
 /// Bytes of text in one signature or layout.
 pub const SIGNATURE_TEXT: usize = 1 << 20;
 
+/// Bytes in one `.sig` or `.nci` file.
+pub const SIG_FILE: usize = 16 << 20;
+
 /// Levels of types within types. A pointer to a named struct starts the count again.
 pub const NESTING: usize = 128;
 

@@ -315,6 +315,11 @@ impl RecordBuilder {
         self
     }
 
+    /// Adds one ordinary member.
+    pub fn member(self, name: &str, ty: Type) -> Result<Self> {
+        Ok(self.members([Member::new(Some(name.into()), ty)?]))
+    }
+
     /// Gives it a tag.
     pub fn tag(mut self, name: Name) -> Self {
         self.attributes.tag = Some(name);

@@ -88,7 +88,7 @@ impl Param {
 impl Signature {
     /// Starts a signature with no arguments and no result.
     pub fn builder(target: Target) -> SignatureBuilder {
-        SignatureBuilder { params: Vec::new(), result: None, fixed: None, convention: None, target }
+        SignatureBuilder { params: Vec::new(), result: None, unchecked: false, fixed: None, convention: None, target }
     }
 
     /// Every parameter, listed extra arguments included.
@@ -171,6 +171,8 @@ impl std::fmt::Debug for Signature {
 pub struct SignatureBuilder {
     params: Vec<Param>,
     result: Option<Type>,
+    /// Whether some parameter has not been through [`Param::new`].
+    unchecked: bool,
     fixed: Option<usize>,
     convention: Option<Convention>,
     target: Target,
@@ -179,7 +181,19 @@ pub struct SignatureBuilder {
 impl SignatureBuilder {
     /// Adds parameters.
     pub fn params(mut self, params: impl IntoIterator<Item = Param>) -> Self {
-        self.params.extend(params);
+        if self.params.is_empty() {
+            // This takes over a `Vec`'s memory, where `extend` would copy it.
+            self.params = params.into_iter().collect();
+        } else {
+            self.params.extend(params);
+        }
+        self
+    }
+
+    /// Adds one unnamed parameter. If `ty` cannot be one, [`build`](Self::build) says why.
+    pub fn param(mut self, ty: Type) -> Self {
+        self.params.push(Param { name: None, ty });
+        self.unchecked = true;
         self
     }
 
@@ -206,6 +220,9 @@ impl SignatureBuilder {
         let Self { mut params, target, .. } = self;
         if params.len() > limits::ARGUMENTS {
             return Err(error!(Limit, "a function has at most {} arguments", limits::ARGUMENTS));
+        }
+        if self.unchecked {
+            params = params.into_iter().map(|param| Param::new(param.name, param.ty)).collect::<Result<_>>()?;
         }
         if let Some(convention) = self.convention.filter(|convention| !target.conventions().contains(convention)) {
             return Err(error!(Signature, "{target} has no `%{convention}` convention"));

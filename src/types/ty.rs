@@ -474,7 +474,13 @@ impl PartialEq for Kind {
             (Self::Address(a), Self::Address(b)) => a == b,
             (Self::Text(a), Self::Text(b)) => a == b,
             (Self::Pointer(a), Self::Pointer(b)) => a == b,
-            (Self::Reference { to: a, output_only: x }, Self::Reference { to: b, output_only: y }) => x == y && a == b,
+            (Self::Reference { to: a, output_only: x }, Self::Reference { to: b, output_only: y }) => {
+                // One may have been written before the struct was defined, and so hold its tag.
+                let defines = |tag: &Type, other: &Type| {
+                    matches!(tag.kind(), Kind::Tag(_)) && tag.clone().complete().is_ok_and(|ty| ty == *other)
+                };
+                x == y && (a == b || defines(a, b) || defines(b, a))
+            }
             (Self::Array(a), Self::Array(b)) | (Self::Vector(a), Self::Vector(b)) => a == b,
             (Self::Record(a), Self::Record(b)) => a == b,
             (Self::BitGroup { base: x, fields: a }, Self::BitGroup { base: y, fields: b }) => x == y && a == b,
