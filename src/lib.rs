@@ -15,14 +15,23 @@ pub mod value;
 
 pub mod frame;
 
+mod activity;
+pub mod typed;
+
+mod function;
+
+pub use activity::{context, with_context};
 pub use error::{Error, ErrorKind, Excerpt, Result};
+pub use frame::Builder;
+pub use function::{Function, Library, Typed};
 pub use plain::Plain;
 pub use syntax::{IntoSignature, IntoType};
 pub use sys::errno::{errno, set_errno};
+pub use sys::loader::OpenFlags;
 pub use target::{Convention, Target};
 pub use types::{Scope, Signature, Type};
+pub use value::{FromC, ToC, Value};
 
 /// The examples in the manual run as tests.
 #[cfg(doctest)]
 mod manual {}
-pub use value::{FromC, ToC, Value};

@@ -4,17 +4,34 @@ use std::ffi::c_void;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
+use super::shortcuts::{Binding, Compiled, Shortcuts};
 use crate::abi::Shape;
 use crate::error::Result;
 
 /// Makes calls into C.
-pub trait CallOut: Send + Sync {
+///
+/// # Safety
+///
+/// The caller that [`prepare`](Self::prepare) gives must be one for that shape.
+pub unsafe trait CallOut: Send + Sync {
     /// A short name for messages.
     fn name(&self) -> &'static str;
 
     /// Prepares calls of one shape, or declines with an
     /// [`Unsupported`](crate::ErrorKind::Unsupported) error that says why.
     fn prepare(&self, shape: &Shape) -> Result<Arc<dyn Caller>>;
+
+    /// Code that is a `PointersEntry` for the shape.
+    #[doc(hidden)]
+    fn compile_from_pointers(&self, _: &Shape) -> Option<Compiled> {
+        None
+    }
+
+    /// Code for every one of the bindings, or for none.
+    #[doc(hidden)]
+    fn compile_bindings(&self, _: &[Binding]) -> Option<Vec<Compiled>> {
+        None
+    }
 }
 
 /// Calls functions of one shape.
@@ -30,10 +47,20 @@ pub unsafe trait Caller: Send + Sync {
     ///
     /// `frame` has the shape's size and alignment, and calling `function` with its arguments is sound.
     unsafe fn call(&self, function: *const c_void, frame: *mut u8);
+
+    /// Quicker ways to do the same.
+    #[doc(hidden)]
+    fn shortcuts(&self) -> Option<Shortcuts> {
+        None
+    }
 }
 
 /// Makes C function pointers that lead into Rust.
-pub trait CallIn: Send + Sync {
+///
+/// # Safety
+///
+/// The entrance that [`prepare`](Self::prepare) gives must be one for that shape.
+pub unsafe trait CallIn: Send + Sync {
     /// A short name for messages.
     fn name(&self) -> &'static str;
 
@@ -74,6 +101,23 @@ pub unsafe trait Entrance: Send + Sync {
     ///
     /// `receiver` is valid whenever the pointer is called, and the entrance outlives the entry.
     unsafe fn open(&self, receiver: *const Receiver) -> Result<Entry>;
+
+    /// As `open`, but it may instead jump to `direct`, with the arguments still in their registers
+    /// and `receiver` in the last integer one.
+    ///
+    /// # Safety
+    ///
+    /// As for `open`, and `direct` does what the receiver does.
+    #[doc(hidden)]
+    unsafe fn open_direct(&self, receiver: *const Receiver, _direct: *const c_void) -> Result<Entry> {
+        // SAFETY: the caller's promise includes the one that `open` needs.
+        unsafe { self.open(receiver) }
+    }
+
+    /// Whether its entries share one address, and find their callback through the [`Router`].
+    fn is_routed(&self) -> bool {
+        false
+    }
 
     /// The function pointer of an entry.
     ///

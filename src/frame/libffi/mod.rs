@@ -22,7 +22,8 @@ use description::{Description, Direction};
 /// Calls through `ffi_call`, and callbacks through libffi's closures.
 pub(crate) struct Libffi;
 
-impl CallOut for Libffi {
+// SAFETY: the cif is made from the shape that is asked for.
+unsafe impl CallOut for Libffi {
     fn name(&self) -> &'static str {
         "libffi"
     }
@@ -32,7 +33,8 @@ impl CallOut for Libffi {
     }
 }
 
-impl CallIn for Libffi {
+// SAFETY: the cif is made from the shape that is asked for.
+unsafe impl CallIn for Libffi {
     fn name(&self) -> &'static str {
         "libffi"
     }

@@ -1,0 +1,165 @@
+//! All that can be worked out about a call from its signature alone.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use crate::abi::Shape;
+use crate::error::Result;
+use crate::frame::scalar::{Scalar, Tagged};
+use crate::frame::shortcuts::{FrameEntry, Returned, Returns, ValuesEntry};
+use crate::frame::storage::{FrameSize, SmallFrame};
+use crate::frame::{Builder, Caller};
+use crate::types::{Address, Kind, Role, Signature, Type};
+use crate::value::{Frees, Value};
+
+/// A parameter that is one [`Scalar`].
+#[derive(Clone, Copy)]
+pub struct ScalarStep {
+    pub scalar: Scalar,
+    pub param: u16,
+    pub value: u32,
+    pub offset: u32,
+}
+
+/// Any other parameter but `Pz`.
+pub struct Step {
+    pub passed_as: Type,
+    pub param: u16,
+    pub is_context: bool,
+    pub is_output: bool,
+    pub values: std::ops::Range<u32>,
+    pub offset: u32,
+}
+
+pub struct Prepared {
+    pub from_frame: FrameEntry,
+    pub returns: Returns,
+    pub result: Option<Scalar>,
+    /// Generated code that takes the scalars straight from their values.
+    pub from_values: Option<ValuesEntry>,
+    pub signature: Signature,
+    pub scalars: Box<[ScalarStep]>,
+    pub steps: Box<[Step]>,
+    /// The offset of each `Pz`.
+    pub nulls: Box<[u32]>,
+    pub value_count: u32,
+    pub output_count: u32,
+    pub frame: FrameSize,
+    /// Boxed, since few signatures have any.
+    frees: Option<Box<Frees>>,
+    pub builder_name: &'static str,
+    caller: Arc<dyn Caller>,
+}
+
+impl Prepared {
+    pub fn new(signature: Signature, builder: &Builder, frees: Frees) -> Result<Self> {
+        let shape = Shape::new(&signature)?;
+        let (builder_name, caller) = builder.prepare_call(&shape)?;
+        let (mut scalars, mut steps, mut nulls) =
+            (Vec::with_capacity(signature.params().len()), Vec::new(), Vec::new());
+        let mut value = 0;
+        for (index, (param, slot)) in signature.params().iter().zip(shape.arguments()).enumerate() {
+            let (offset, values) = (slot.offset as u32, value..value + param.value_count() as u32);
+            value = values.end;
+            let role = if let Kind::Address(Address { role, .. }) = param.ty().kind() { Some(*role) } else { None };
+            match Scalar::of_argument(param.ty(), slot) {
+                Some(scalar) => scalars.push(ScalarStep { scalar, param: index as u16, value: values.start, offset }),
+                None if role == Some(Role::Null) => nulls.push(offset),
+                None => steps.push(Step {
+                    passed_as: slot.ty.clone(),
+                    param: index as u16,
+                    is_context: role == Some(Role::Context),
+                    is_output: param.is_output(),
+                    values,
+                    offset,
+                }),
+            }
+        }
+        let shortcuts = caller.shortcuts();
+        Ok(Self {
+            from_frame: shortcuts.map_or(through_caller, |shortcuts| shortcuts.from_frame),
+            returns: shortcuts.map_or(Returns::InFrame, |shortcuts| shortcuts.returns),
+            result: Scalar::of(signature.result()),
+            from_values: shortcuts.map(|shortcuts| shortcuts.from_values),
+            output_count: steps.iter().filter(|step| step.is_output).count() as u32,
+            scalars: scalars.into(),
+            steps: steps.into(),
+            nulls: nulls.into(),
+            value_count: value,
+            frame: FrameSize::of(&shape),
+            frees: frees.any().then(|| Box::new(frees)),
+            signature,
+            builder_name,
+            caller,
+        })
+    }
+
+    #[inline(always)]
+    pub fn frees(&self) -> &Frees {
+        self.frees.as_deref().unwrap_or(Frees::NONE)
+    }
+
+    /// An entry that needs no frame, if every value and the result are scalars. In place of a frame,
+    /// it is given this.
+    pub fn scalar_entry(&self) -> Option<ValuesEntry> {
+        let scalar_result = self.result.is_some() || matches!(self.signature.result().kind(), Kind::Void);
+        let interpreted = self.frame.is_small().then_some(interpret_scalars as ValuesEntry);
+        self.from_values.or(interpreted).filter(|_| scalar_result && self.steps.is_empty())
+    }
+
+    /// Calls `function` on a full frame. It does not mark the thread as in a call.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Caller::call`].
+    #[inline(always)]
+    pub unsafe fn call_frame(&self, function: *const c_void, frame: *mut u8) {
+        // SAFETY: passed on to the caller. `through_caller` expects this context.
+        unsafe { self.returns.store((self.from_frame)(frame, function, std::ptr::from_ref(self).cast()), frame) }
+    }
+
+    /// # Safety
+    ///
+    /// `frame` is a frame of this shape.
+    #[inline(always)]
+    pub unsafe fn write_nulls(&self, frame: *mut u8) {
+        for &offset in &self.nulls {
+            // SAFETY: the offset is that of a pointer's slot.
+            unsafe { frame.add(offset as usize).cast::<usize>().write(0) };
+        }
+    }
+}
+
+/// The [`FrameEntry`] of a builder that has no generated code.
+unsafe extern "C-unwind" fn through_caller(
+    frame: *mut u8,
+    function: *const c_void,
+    prepared: *const c_void,
+) -> Returned {
+    // SAFETY: `call_frame` passes its `Prepared`, and vouches for the rest.
+    unsafe { (*prepared.cast::<Prepared>()).caller.call(function, frame) };
+    Returned { word: 0, float: 0.0 }
+}
+
+/// The [`Prepared::scalar_entry`] of a builder that has no generated code.
+unsafe extern "C-unwind" fn interpret_scalars(
+    prepared: *mut u8,
+    function: *const c_void,
+    values: *const c_void,
+) -> Tagged {
+    let mut small = SmallFrame::new();
+    let frame = small.start();
+    // SAFETY: this entry is given its `Prepared` and as many values as that takes, and its frame is small.
+    unsafe {
+        let prepared = &*prepared.cast::<Prepared>();
+        for step in &prepared.scalars {
+            let Some(word) = step.scalar.accept(&*values.cast::<Value>().add(step.value as usize)) else {
+                return Tagged::REJECTED;
+            };
+            frame.add(step.offset as usize).cast::<u64>().write(word);
+        }
+        prepared.write_nulls(frame);
+        prepared.caller.call(function, frame);
+        prepared.result.map_or(Tagged::VOID, |scalar| scalar.tagged(frame))
+    }
+}

@@ -1,0 +1,72 @@
+//! Open variadic calls: each list of extra types is prepared once, as a listed call.
+
+use once_cell::race::OnceBox;
+use smallvec::SmallVec;
+
+use super::prepared::Prepared;
+use crate::error::{Result, error};
+use crate::frame::Builder;
+use crate::types::{Param, Signature, limits};
+use crate::value::{Extra, ToC};
+
+/// How many lists one function remembers, and how many places one list may take. A list that finds
+/// none of them free is prepared for each call.
+const PLACES: usize = 256;
+const PROBES: usize = 8;
+
+struct Variant {
+    extras: Box<[Extra]>,
+    prepared: Prepared,
+}
+
+/// It takes no lock, so that threads which share a function do not wait for each other.
+#[derive(Default)]
+pub struct Variants(OnceBox<[OnceBox<Variant>; PLACES]>);
+
+/// The types of the extra arguments, which start at `fixed`.
+#[inline(always)]
+pub fn extra_types<A: ToC>(arguments: &[A], fixed: usize) -> Result<SmallVec<[Extra; 16]>> {
+    if arguments.len() - fixed > limits::ARGUMENTS {
+        return Err(error!(Limit, "a function has at most {} arguments", limits::ARGUMENTS));
+    }
+    let mut extras = SmallVec::new();
+    for (index, value) in arguments.iter().enumerate().skip(fixed) {
+        extras.push(Extra::of(value).map_err(|error| error.within(format_args!("argument {}", index + 1)))?);
+    }
+    Ok(extras)
+}
+
+/// The open `signature` with `extras` listed.
+pub fn listed(signature: &Signature, extras: &[Extra]) -> Result<Signature> {
+    let extras = extras.iter().map(|extra| Param::new(None, extra.ty()?)).collect::<Result<Vec<_>>>()?;
+    let fixed = Signature::builder(signature.target()).params(signature.params().iter().cloned());
+    let builder = fixed.ellipsis().params(extras).result(signature.result().clone());
+    signature.convention().into_iter().fold(builder, |builder, convention| builder.convention(convention)).build()
+}
+
+impl Variants {
+    /// The call of `open` with `extras`. One that cannot be remembered is put in `spare`.
+    pub fn find<'a>(
+        &'a self,
+        open: &Prepared,
+        builder: &Builder,
+        extras: &[Extra],
+        spare: &'a mut Option<Box<Prepared>>,
+    ) -> Result<&'a Prepared> {
+        let prepare = || {
+            crate::sys::errno::preserving(|| {
+                Prepared::new(listed(&open.signature, extras)?, builder, open.frees().clone())
+            })
+        };
+        let places = self.0.get_or_init(|| Box::new([const { OnceBox::new() }; _]));
+        let hash = extras.iter().fold(0u32, |hash, extra| (hash ^ (*extra as u32 + 1)).wrapping_mul(0x9e37_79b1));
+        for probe in 0..PROBES {
+            let variant = places[((hash >> 24) as usize + probe) % PLACES]
+                .get_or_try_init(|| prepare().map(|prepared| Box::new(Variant { extras: extras.into(), prepared })))?;
+            if *variant.extras == *extras {
+                return Ok(&variant.prepared);
+            }
+        }
+        Ok(spare.insert(Box::new(prepare()?)))
+    }
+}
