@@ -13,6 +13,8 @@ mod sys;
 
 pub mod value;
 
+pub mod view;
+
 pub mod frame;
 
 mod activity;
@@ -31,6 +33,7 @@ pub use sys::loader::OpenFlags;
 pub use target::{Convention, Target};
 pub use types::{Scope, Signature, Type};
 pub use value::{FromC, ToC, Value};
+pub use view::{Buffer, Field, Layout, View, ViewMut};
 
 /// The examples in the manual run as tests.
 #[cfg(doctest)]

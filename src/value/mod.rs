@@ -58,6 +58,10 @@ pub(crate) use {
     extra::Extra,
     managed::Frees,
     memory::{read_member, write_member},
+    place::in_member,
+    reader::read_text,
+    scalar::{byte_of_bits, load_bits, sign_extend},
+    survey::{is_character, open_array},
 };
 
 /// How deep a value may nest, which only a chain of `r` members can reach.

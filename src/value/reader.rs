@@ -235,6 +235,16 @@ impl Reader {
     }
 }
 
+/// The string at `start`, or null.
+///
+/// # Safety
+///
+/// `start` is null, or a whole string of that type that does not change for `'a`.
+pub(crate) unsafe fn read_text<'a, V: FromC<'a>>(text: &Text, start: *const u8) -> Result<V> {
+    // SAFETY: the caller vouches for the one string that it reads.
+    unsafe { Reader::following(true) }.text_at(text, start)
+}
+
 /// Whether `ty` is an array whose length nothing tells, so that a pointer to it reads as an address.
 #[inline]
 pub(super) fn is_unbounded(ty: &Type) -> bool {

@@ -45,7 +45,7 @@ fn store_any(bytes: &mut [u8], big: bool, n: u128) {
 
 /// The signed integer in the low `width` bits of `n`.
 #[inline]
-pub(super) fn sign_extend(n: u128, width: u32) -> i128 {
+pub(crate) fn sign_extend(n: u128, width: u32) -> i128 {
     (n << (128 - width)) as i128 >> (128 - width)
 }
 
@@ -67,7 +67,7 @@ fn position(bits: Bits, big: bool, index: usize) -> i32 {
 }
 
 /// The bits of a bitfield whose extent is `bytes`.
-pub(super) fn load_bits(bytes: &[u8], bits: Bits, big: bool) -> u128 {
+pub(crate) fn load_bits(bytes: &[u8], bits: Bits, big: bool) -> u128 {
     let placed = bytes.iter().enumerate().map(|(index, byte)| match position(bits, big, index) {
         at @ 0.. => u128::from(*byte) << at,
         at => u128::from(*byte) >> -at,
@@ -76,7 +76,7 @@ pub(super) fn load_bits(bytes: &[u8], bits: Bits, big: bool) -> u128 {
 }
 
 /// What a bitfield that holds `n` puts in its byte `index`, and which bits of that byte are its own.
-pub(super) fn byte_of_bits(n: u128, bits: Bits, big: bool, index: usize) -> (u8, u8) {
+pub(crate) fn byte_of_bits(n: u128, bits: Bits, big: bool, index: usize) -> (u8, u8) {
     let byte = |n: u128| match position(bits, big, index) {
         at @ 0.. => (n >> at) as u8,
         at => (n << -at) as u8,

@@ -9,7 +9,7 @@ use crate::types::{Array, Kind, Length, Rank, Record, RecordKind, Type};
 
 /// The array with no length that `ty` is or ends in, and its offset.
 #[inline]
-pub(super) fn open_array(mut ty: &Type) -> Option<(&Array, usize)> {
+pub(crate) fn open_array(mut ty: &Type) -> Option<(&Array, usize)> {
     let mut offset = 0;
     loop {
         match ty.kind() {
@@ -37,7 +37,7 @@ pub(super) fn is_byte(ty: &Type) -> bool {
 
 /// Whether `ty` is any of C's three character types.
 #[inline]
-pub(super) fn is_character(ty: &Type) -> bool {
+pub(crate) fn is_character(ty: &Type) -> bool {
     matches!(ty.kind(), Kind::Int(int) if matches!(int.rank, Rank::Char | Rank::Bits8))
 }
 

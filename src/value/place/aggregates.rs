@@ -310,7 +310,7 @@ fn no_such_member(record: &Record, name: &str) -> Error {
 
 /// Adds a member to an error's path.
 #[cold]
-pub(in super::super) fn in_member(error: Error, member: &Member, index: usize) -> Error {
+pub(crate) fn in_member(error: Error, member: &Member, index: usize) -> Error {
     match member.name() {
         Some(name) => error.in_member(name),
         None if member.transparent().is_some() && error.path().is_some_and(|path| !path.starts_with('[')) => error,

@@ -9,7 +9,7 @@ mod numbers;
 mod pointers;
 mod strings;
 
-pub(super) use aggregates::in_member;
+pub(crate) use aggregates::in_member;
 
 use super::arena::{Answer, Arena};
 use super::managed::Note;
