@@ -157,9 +157,10 @@ macro_rules! to_c {
 
 to_c! {
     bool => |b, place| place.bool(*b);
-    i8, i16, i32, i64, u8, u16, u32 => |n, place| place.int(i64::from(*n));
-    u64, i128 => |n, place| place.int128(i128::from(*n));
-    isize, usize => |n, place| place.int128(*n as i128);
+    i64 => |n, place| place.int(*n);
+    i128 => |n, place| place.int128(*n);
+    i8, i16, i32, u8, u16, u32 => |n, place| place.int(i64::from(*n));
+    u64, isize, usize => |n, place| place.int128(*n as i128);
     u128 => |n, place| place.uint128(*n);
     f32 => |x, place| place.float(super::float::widen(*x));
     f64 => |x, place| place.float(*x);

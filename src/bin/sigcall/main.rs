@@ -1,3 +1,65 @@
-//! The `sigcall` command.
+//! The `sigcall` command. Each subcommand has a file of its own, and uses only the public API.
 
-fn main() {}
+mod declarations;
+mod decode;
+mod encode;
+mod failure;
+mod json;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::failure::Outcome;
+
+/// Call any C function and read any C struct from one signature string
+#[derive(Parser)]
+#[command(name = "sigcall", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  sigcall call m pow 'Nd Nd->Nd' 2 10
+  sigcall explain 'S ... Ii Nd->Ii'
+  sigcall decode 'id:I5un x:Nd y:Nd' points.bin
+
+Exit status: 2 for a wrong command, signature or value, 3 when the builder named
+with --builder cannot do the signature, and 1 for any other failure.";
+
+#[derive(Subcommand)]
+enum Command {
+    Decode(decode::Decode),
+    Encode(encode::Encode),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(sigcall completions bash)")]
+    Completions {
+        /// The shell that will run the script
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    /// Everything is printed through `out`, since `println!` panics on a closed pipe.
+    fn run(self, out: &mut impl Write) -> Outcome {
+        match self {
+            Self::Decode(command) => command.run(out),
+            Self::Encode(command) => command.run(out),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "sigcall", &mut script);
+                Ok(out.write_all(&script)?)
+            }
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let mut out = BufWriter::new(io::stdout());
+    let outcome = Arguments::parse().command.run(&mut out);
+    let flushed = out.flush();
+    outcome.and(flushed.map_err(Into::into)).map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,9 @@
+//! Values as JSON, in and out.
+
+mod convert;
+mod parse;
+mod print;
+
+pub use convert::{Words, parse_size};
+pub use parse::{Document, Malformed, skip_blanks};
+pub use print::{write_address, write_float, write_int, write_text, write_value};
