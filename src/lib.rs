@@ -6,6 +6,8 @@ pub mod types;
 
 mod syntax;
 
+mod cdecl;
+
 pub mod abi;
 
 mod plain;
@@ -23,6 +25,7 @@ pub mod typed;
 mod function;
 
 pub use activity::{context, with_context};
+pub use cdecl::{Preprocessor, Prototype};
 pub use error::{Error, ErrorKind, Excerpt, Result};
 pub use frame::Builder;
 pub use function::{Function, Library, Typed};

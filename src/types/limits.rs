@@ -20,3 +20,15 @@ pub const TYPE_SIZE: usize = isize::MAX as usize;
 
 /// The strictest alignment, which is gcc's too.
 pub const ALIGNMENT: usize = 1 << 28;
+
+/// Bytes of text in one set of C declarations, or in a header after preprocessing.
+pub const C_TEXT: usize = 32 << 20;
+
+/// Tokens in one set of C declarations, or in a header after preprocessing.
+pub const C_TOKENS: usize = 4 << 20;
+
+/// Bytes in one name or number of C text.
+pub const C_WORD: usize = 1024;
+
+/// Tokens that the expansion of one C macro may handle.
+pub const MACRO_TOKENS: usize = 1 << 16;

@@ -5,6 +5,7 @@
 //! A pointer to a tagged struct goes through a [`Tag`], so types can refer to themselves without
 //! owning themselves.
 
+mod draft;
 mod layout;
 pub mod limits;
 mod record;
@@ -16,10 +17,12 @@ mod text;
 mod ty;
 
 pub use crate::target::FloatFormat;
+pub(crate) use draft::Draft;
 pub use record::{Bits, Member, Record, RecordBuilder, RecordKind};
 pub use scalar::{Address, ByteOrder, Enum, Float, Int, Precision, Rank, Role};
 pub use scope::{Constant, Item, Scope, Symbol};
-pub use signature::{Param, Signature, SignatureBuilder, Variadic};
+pub use signature::{ConventionKeyword, Param, Signature, SignatureBuilder, Variadic};
+pub(crate) use tag::Definition;
 pub use tag::{Tag, TagKind};
 pub use text::{Storage, Text, Unit};
 pub use ty::{Array, Kind, Length, Qualifiers, Type};

@@ -17,6 +17,8 @@ pub enum Constant {
     Int(i128),
     /// A floating-point number.
     Float(f64),
+    /// A `long double` or `_Float128` that no `f64` holds exactly, as the bits of an IEEE binary128.
+    WideFloat(u128),
     /// A string, without its NUL.
     Text(Arc<[u8]>),
     /// An integer cast to a pointer.
@@ -56,14 +58,18 @@ pub enum Item {
 /// Types taken from a scope stay whole after it is dropped.
 #[derive(Default)]
 pub struct Scope {
-    target: Target,
-    items: Names<Item>,
-    tags: Names<Type>,
-    definitions: Arc<Definitions>,
+    pub(super) target: Target,
+    pub(super) items: Names<Item>,
+    pub(super) tags: Names<Type>,
+    pub(super) definitions: Arc<Definitions>,
+    /// The C type of each constant that is not an `int`, for expressions that use it.
+    pub(super) constant_types: HashMap<Name, Type>,
+    /// Why a name that C knows is no item, as with a function-like macro.
+    pub(super) passed_over: HashMap<Name, Arc<str>>,
 }
 
 /// A map that keeps the order in which names first appeared.
-struct Names<T> {
+pub(super) struct Names<T> {
     positions: HashMap<Name, usize>,
     entries: Vec<(Name, T)>,
 }
@@ -75,11 +81,11 @@ impl<T> Default for Names<T> {
 }
 
 impl<T> Names<T> {
-    fn get(&self, name: &str) -> Option<&T> {
+    pub fn get(&self, name: &str) -> Option<&T> {
         self.positions.get(name).map(|&position| &self.entries[position].1)
     }
 
-    fn insert(&mut self, name: Name, value: T) {
+    pub fn insert(&mut self, name: Name, value: T) {
         let position = *self.positions.entry(name.clone()).or_insert(self.entries.len());
         match self.entries.get_mut(position) {
             Some(entry) => entry.1 = value,
@@ -87,7 +93,19 @@ impl<T> Names<T> {
         }
     }
 
-    fn iter(&self) -> impl Iterator<Item = (&Name, &T)> {
+    pub fn append(&mut self, later: Self) {
+        if self.entries.is_empty() {
+            *self = later;
+        } else {
+            later.entries.into_iter().for_each(|(name, value)| self.insert(name, value));
+        }
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.entries.iter_mut().map(|(_, value)| value)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Name, &T)> {
         self.entries.iter().map(|(name, value)| (name, value))
     }
 }
@@ -110,7 +128,9 @@ impl Scope {
 
     /// Gives `name` a meaning, in place of any that it had. Types already made keep the old one.
     pub fn define(&mut self, name: impl Into<Name>, item: Item) {
-        self.items.insert(name.into(), item);
+        let name = name.into();
+        self.constant_types.remove(&name);
+        self.items.insert(name, item);
     }
 
     /// What `name` stands for.
@@ -135,15 +155,19 @@ impl Scope {
 
     /// Makes a new [`Tag`] with no definition yet, in place of any of that name.
     pub fn declare_tag(&mut self, kind: TagKind, name: Name) -> Type {
-        let tag = Tag { name: name.clone(), kind, index: self.definitions.add() };
-        let ty = Type::assemble(Kind::Tag(Arc::new(tag)), 0, 1, self.target, Hold(Some(self.definitions.clone())));
+        let ty = self.new_tag(kind, name.clone());
         self.tags.insert(name, ty.clone());
         ty
     }
 
+    pub(super) fn new_tag(&self, kind: TagKind, name: Name) -> Type {
+        let tag = Tag { name, kind, index: self.definitions.add() };
+        Type::assemble(Kind::Tag(Arc::new(tag)), 0, 1, self.target, Hold(Some(self.definitions.clone())))
+    }
+
     /// Defines a tag of this scope, or records the reason why it cannot be. A definition is final.
     pub fn define_tag(&mut self, tag: &Type, definition: Result<Type, Arc<str>>) -> Result<()> {
-        let ours = tag.clone().hold.0.is_some_and(|held| Arc::ptr_eq(&held, &self.definitions));
+        let ours = tag.belongs_to(&self.definitions);
         let tag = match tag.kind() {
             Kind::Tag(tag) if ours => tag,
             _ => return Err(error!(Signature, "that is not a tag of this scope")),
@@ -191,11 +215,14 @@ impl Scope {
         }
     }
 
-    fn missing(&self, name: &str, wanted: &str) -> crate::error::Error {
-        match self.get(name) {
-            Some(Item::Refused(reason)) => error!(Unsupported, "`{name}` cannot be used: {reason}"),
-            Some(_) => error!(NotFound, "`{name}` is not a {wanted}"),
-            None => error!(NotFound, "no {wanted} is called `{name}`"),
+    /// Why `name` does not give what is `wanted`.
+    pub(crate) fn missing(&self, name: &str, wanted: &str) -> crate::error::Error {
+        match (self.get(name), self.passed_over.get(name)) {
+            (Some(Item::Refused(reason)), _) | (None, Some(reason)) => {
+                error!(Unsupported, "`{name}` cannot be used: {reason}")
+            }
+            (Some(_), _) => error!(NotFound, "`{name}` is not a {wanted}"),
+            (None, None) => error!(NotFound, "no {wanted} is called `{name}`"),
         }
     }
 }

@@ -18,7 +18,29 @@ struct Parts {
     result: Type,
     variadic: Variadic,
     convention: Option<Convention>,
+    keywords: Keywords,
     definitions: Weak<Definitions>,
+}
+
+/// What a C declaration said about calls on 32-bit x86. It changes no call, and no comparison.
+#[derive(Clone, Copy, Default)]
+struct Keywords {
+    convention: ConventionKeyword,
+    sse_reg_params: bool,
+}
+
+/// A calling convention of 32-bit x86, which 64-bit compilers accept and ignore.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum ConventionKeyword {
+    /// `__cdecl`, or no keyword.
+    #[default]
+    Cdecl,
+    /// `__thiscall`.
+    Thiscall,
+    /// `__fastcall`.
+    Fastcall,
+    /// `__stdcall`.
+    Stdcall,
 }
 
 /// Whether a function has `...`.
@@ -88,7 +110,16 @@ impl Param {
 impl Signature {
     /// Starts a signature with no arguments and no result.
     pub fn builder(target: Target) -> SignatureBuilder {
-        SignatureBuilder { params: Vec::new(), result: None, unchecked: false, fixed: None, convention: None, target }
+        let keywords = Keywords::default();
+        SignatureBuilder {
+            params: Vec::new(),
+            result: None,
+            unchecked: false,
+            fixed: None,
+            convention: None,
+            keywords,
+            target,
+        }
     }
 
     /// Every parameter, listed extra arguments included.
@@ -121,6 +152,16 @@ impl Signature {
     /// Its calling convention. There is none on an unlisted target.
     pub fn convention(&self) -> Option<Convention> {
         self.parts.convention
+    }
+
+    /// The convention of 32-bit x86 that it was declared with.
+    pub fn convention_keyword(&self) -> ConventionKeyword {
+        self.parts.keywords.convention
+    }
+
+    /// Whether it was declared with the `sseregparm` attribute of 32-bit x86.
+    pub fn has_sse_reg_params(&self) -> bool {
+        self.parts.keywords.sse_reg_params
     }
 
     /// Whether it has the default convention of its target.
@@ -175,6 +216,7 @@ pub struct SignatureBuilder {
     unchecked: bool,
     fixed: Option<usize>,
     convention: Option<Convention>,
+    keywords: Keywords,
     target: Target,
 }
 
@@ -215,9 +257,15 @@ impl SignatureBuilder {
         self
     }
 
+    /// Records what a C declaration said about calls on 32-bit x86.
+    pub(crate) fn keywords(mut self, convention: ConventionKeyword, sse_reg_params: bool) -> Self {
+        self.keywords = Keywords { convention, sse_reg_params };
+        self
+    }
+
     /// Checks it.
     pub fn build(self) -> Result<Signature> {
-        let Self { mut params, target, .. } = self;
+        let Self { mut params, keywords, target, .. } = self;
         if params.len() > limits::ARGUMENTS {
             return Err(error!(Limit, "a function has at most {} arguments", limits::ARGUMENTS));
         }
@@ -241,7 +289,7 @@ impl SignatureBuilder {
             Some(fixed) => Variadic::Listed { fixed: fixed as u16 },
         };
         let convention = self.convention.or(target.conventions().first().copied());
-        let parts = Parts { params: params.into(), result, variadic, convention, definitions: hold.weak() };
+        let parts = Parts { params: params.into(), result, variadic, convention, keywords, definitions: hold.weak() };
         Ok(Signature { parts: Arc::new(parts), hold })
     }
 }

@@ -42,7 +42,7 @@ impl Tag {
 
 /// What a tag stands for.
 #[derive(Clone)]
-pub(super) enum Definition {
+pub(crate) enum Definition {
     Missing,
     Known(Type),
     /// The reason why its declaration could not be represented.
@@ -58,6 +58,15 @@ impl Definitions {
         let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
         all.push(Definition::Missing);
         all.len() - 1
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).len()
+    }
+
+    /// Forgets the tags from `len` on, none of which may still exist.
+    pub fn truncate(&self, len: usize) {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).truncate(len);
     }
 
     pub fn get(&self, index: usize) -> Definition {

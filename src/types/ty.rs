@@ -351,12 +351,24 @@ impl Type {
     pub fn complete(self) -> Result<Self> {
         let Kind::Tag(tag) = self.kind() else { return Ok(self) };
         let name = tag.name();
-        match self.node.definitions.upgrade().map(|definitions| definitions.get(tag.index)) {
-            Some(Definition::Known(ty)) => Ok(ty.qualified(self.qualifiers())),
-            Some(Definition::Refused(reason)) => Err(error!(Unsupported, "`{name}` cannot be used: {reason}")),
-            _ => Err(error!(Signature, "`{name}` has no definition here, so its size is not known")
+        match self.definition() {
+            Definition::Known(ty) => Ok(ty.qualified(self.qualifiers())),
+            Definition::Refused(reason) => Err(error!(Unsupported, "`{name}` cannot be used: {reason}")),
+            Definition::Missing => Err(error!(Signature, "`{name}` has no definition here, so its size is not known")
                 .with_hint("use it through a pointer, or define it first")),
         }
+    }
+
+    /// What it stands for, if it is a tag.
+    pub(super) fn definition(&self) -> Definition {
+        match (self.kind(), self.node.definitions.upgrade()) {
+            (Kind::Tag(tag), Some(definitions)) => definitions.get(tag.index),
+            _ => Definition::Missing,
+        }
+    }
+
+    pub(super) fn belongs_to(&self, definitions: &Arc<Definitions>) -> bool {
+        std::ptr::eq(self.node.definitions.as_ptr(), Arc::as_ptr(definitions))
     }
 
     /// This type as the type of something in memory.
@@ -442,7 +454,12 @@ impl Type {
         self.node.before_typedef.map(|align| align as usize)
     }
 
-    pub(super) fn depth(&self) -> usize {
+    /// This type with the alignment that [`aligned`](Self::aligned) gave `model`, if it gave one.
+    pub(crate) fn aligned_like(self, model: &Type) -> Result<Self> {
+        if model.node.before_typedef.is_some() { self.aligned(model.align()) } else { Ok(self) }
+    }
+
+    pub(crate) fn depth(&self) -> usize {
         self.node.depth.into()
     }
 }

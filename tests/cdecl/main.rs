@@ -1,0 +1,6 @@
+//! C declarations and headers.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod headers;
