@@ -14,6 +14,8 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 pub enum Failure {
     /// Status 2: a wrong command, signature or value.
     Wrong(Error),
+    /// Status 3: the builder that was named cannot do the signature.
+    Declined(Error),
     /// Status 1.
     Other(Error),
     /// Nobody reads the output any more, which is no fault.
@@ -55,6 +57,7 @@ impl Failure {
     pub fn report(self) -> ExitCode {
         let (error, status) = match self {
             Self::Wrong(error) => (error, 2),
+            Self::Declined(error) => (error, 3),
             Self::Other(error) => (error, 1),
             Self::ClosedPipe => return ExitCode::SUCCESS,
         };

@@ -1,8 +1,11 @@
 //! The `sigcall` command. Each subcommand has a file of its own, and uses only the public API.
 
+mod call;
+mod calling;
 mod declarations;
 mod decode;
 mod encode;
+mod explain;
 mod failure;
 mod json;
 
@@ -32,6 +35,8 @@ with --builder cannot do the signature, and 1 for any other failure.";
 
 #[derive(Subcommand)]
 enum Command {
+    Call(call::Call),
+    Explain(explain::Explain),
     Decode(decode::Decode),
     Encode(encode::Encode),
     /// Print a completion script for a shell
@@ -46,6 +51,8 @@ impl Command {
     /// Everything is printed through `out`, since `println!` panics on a closed pipe.
     fn run(self, out: &mut impl Write) -> Outcome {
         match self {
+            Self::Call(command) => command.run(out),
+            Self::Explain(command) => command.run(out),
             Self::Decode(command) => command.run(out),
             Self::Encode(command) => command.run(out),
             Self::Completions { shell } => {

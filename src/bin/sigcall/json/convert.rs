@@ -4,29 +4,29 @@ use std::borrow::Cow;
 
 use sigcall::types::{Constant, FloatFormat, Kind, Storage};
 use sigcall::value::{Place, WideFloat};
-use sigcall::{Result, Scope, ToC};
+use sigcall::{Result, Scope, ToC, Value};
 
 use super::parse::{Form, Node};
 use crate::failure::wrong_value;
 
-/// Gives bare words their meaning.
-pub trait Words {
-    /// Puts what `word` stands for in `place`.
-    fn put<'v>(&'v self, word: &str, place: Place<'_, 'v>) -> Result<()>;
+/// A name is one of the scope's constants, or of the place's enum.
+fn put_name(name: &str, scope: &Scope, place: Place<'_, '_>) -> Result<()> {
+    match scope.get(name) {
+        Some(_) => place.copy(&constant(scope.constant(name)?)),
+        None if matches!(place.ty().kind(), Kind::Enum(_)) => place.text(name.as_bytes()),
+        None => Err(wrong_value(format!("`{name}` is no JSON value and no known constant"))
+            .with_hint("a string in JSON has double quotes")),
+    }
 }
 
-/// A word is one of the scope's constants.
-impl Words for Scope {
-    fn put<'v>(&'v self, word: &str, place: Place<'_, 'v>) -> Result<()> {
-        match self.get(word).map(|_| self.constant(word)).transpose()? {
-            Some(Constant::Int(n)) => place.int128(*n),
-            Some(Constant::Float(x)) => place.float(*x),
-            Some(Constant::Text(text)) => place.text(text),
-            Some(Constant::Address(address)) => place.pointer(std::ptr::with_exposed_provenance(*address as usize)),
-            _ if matches!(place.ty().kind(), Kind::Enum(_)) => place.text(word.as_bytes()),
-            _ => Err(wrong_value(format!("`{word}` is no JSON value and no known name"))
-                .with_hint("a string in JSON has double quotes")),
-        }
+/// The value of an enum constant or a `#define`.
+pub fn constant(constant: &Constant) -> Value<'_> {
+    match constant {
+        Constant::Int(n) => (*n).into(),
+        Constant::Float(x) => (*x).into(),
+        Constant::Text(text) => Value::Text(Cow::Borrowed(text)),
+        Constant::Address(address) => Value::Pointer(*address as usize),
+        _ => Value::Void,
     }
 }
 
@@ -86,7 +86,7 @@ fn put_word<'v>(node: Node<'v>, place: Place<'_, 'v>) -> Result<()> {
         "true" => place.bool(true),
         "false" => place.bool(false),
         word @ ("nan" | "inf") => put_number(word, place),
-        word => node.words.put(word, place),
+        word => put_name(word, node.scope, place),
     }
 }
 

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use sigcall::value::DEPTH_LIMIT;
-use sigcall::{Error, ErrorKind};
+use sigcall::{Error, ErrorKind, Scope};
 
 use crate::failure::wrong_value;
 
@@ -65,9 +65,9 @@ impl Document {
         self.value(text, start, 0)
     }
 
-    /// The whole value, given the text that was parsed.
-    pub fn root<'j>(&'j self, text: &'j str, words: &'j dyn super::Words) -> Node<'j> {
-        Node { tokens: &self.tokens, index: 0, text, words }
+    /// The whole value, given the text that was parsed and the scope of its constants.
+    pub fn root<'j>(&'j self, text: &'j str, scope: &'j Scope) -> Node<'j> {
+        Node { tokens: &self.tokens, index: 0, text, scope }
     }
 
     fn value(&mut self, text: &str, start: usize, depth: usize) -> Result<usize, Malformed> {
@@ -163,7 +163,7 @@ pub struct Node<'j> {
     tokens: &'j [Token],
     index: usize,
     text: &'j str,
-    pub(super) words: &'j dyn super::Words,
+    pub(super) scope: &'j Scope,
 }
 
 impl<'j> Node<'j> {
