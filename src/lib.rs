@@ -28,7 +28,7 @@ pub use activity::{context, with_context};
 pub use cdecl::{Preprocessor, Prototype};
 pub use error::{Error, ErrorKind, Excerpt, Result};
 pub use frame::Builder;
-pub use function::{Function, Library, Typed};
+pub use function::{Function, Global, Library, Typed};
 pub use plain::Plain;
 pub use syntax::{IntoSignature, IntoType};
 pub use sys::errno::{errno, set_errno};
@@ -40,4 +40,7 @@ pub use view::{Buffer, Field, Layout, View, ViewMut};
 
 /// The examples in the manual run as tests.
 #[cfg(doctest)]
-mod manual {}
+mod manual {
+    #[doc = include_str!("../docs/memory.md")]
+    mod memory {}
+}

@@ -4,9 +4,11 @@
 #[path = "../../tests/common/mod.rs"]
 mod common;
 mod harness;
+mod view;
 
 const AREAS: &[(&str, fn())] = &[
     // One line for each area.
+    ("view", view::run),
 ];
 
 fn main() {

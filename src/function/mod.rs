@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod convert;
+mod global;
 mod library;
 mod prepared;
 mod preset;
@@ -13,6 +14,7 @@ use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
 
+pub use global::Global;
 pub use library::Library;
 pub(crate) use preset::Presets;
 pub use typed::Typed;

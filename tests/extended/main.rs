@@ -8,3 +8,4 @@ mod common;
 mod engine;
 mod layout;
 mod plans;
+mod z_stream;

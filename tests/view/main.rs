@@ -9,6 +9,7 @@ mod fields;
 mod paths;
 mod pointers;
 mod random;
+mod real;
 mod transpose;
 
 use sigcall::{ErrorKind, Layout, Result};

@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::ptr::{null, null_mut};
 
-use sigcall::types::{Kind, RecordBuilder, TagKind};
+use sigcall::types::TagKind;
 use sigcall::{ErrorKind, Layout, Scope, Value};
 
 use crate::{layout, refused};
@@ -18,12 +18,8 @@ struct Node {
 /// The scope is gone by the time that the layout is used.
 fn node_layout() -> Layout {
     let mut scope = Scope::new();
-    let tag = scope.declare_tag(TagKind::Struct, "node".into());
-    let body = scope.parse_type("value:I6 name:S next:*$node").unwrap();
-    let Kind::Record(body) = body.kind() else { panic!("{body:?} is no record") };
-    let node = RecordBuilder::structure(scope.target()).tag("node".into()).members(body.members().to_vec());
-    scope.define_tag(&tag, Ok(node.build().unwrap())).unwrap();
-    Layout::new(tag).unwrap()
+    scope.declare("struct node { long long value; const char *name; const struct node *next; };").unwrap();
+    Layout::in_scope("$node", &scope).unwrap()
 }
 
 #[test]

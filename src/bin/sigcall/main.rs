@@ -8,6 +8,7 @@ mod encode;
 mod explain;
 mod failure;
 mod json;
+mod layout;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -37,6 +38,7 @@ with --builder cannot do the signature, and 1 for any other failure.";
 enum Command {
     Call(call::Call),
     Explain(explain::Explain),
+    Layout(layout::ShowLayout),
     Decode(decode::Decode),
     Encode(encode::Encode),
     /// Print a completion script for a shell
@@ -53,6 +55,7 @@ impl Command {
         match self {
             Self::Call(command) => command.run(out),
             Self::Explain(command) => command.run(out),
+            Self::Layout(command) => command.run(out),
             Self::Decode(command) => command.run(out),
             Self::Encode(command) => command.run(out),
             Self::Completions { shell } => {
