@@ -8,6 +8,8 @@ mod syntax;
 
 mod cdecl;
 
+pub mod reflect;
+
 pub mod abi;
 
 mod plain;

@@ -34,7 +34,7 @@ use parser::{Parser, Progress, Tags};
 pub use preprocessor::Preprocessor;
 use source::{Mode, Unit};
 
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::types::{Constant, Draft, Name, Scope, Signature, Type};
 
 /// A C function's prototype.
@@ -103,11 +103,7 @@ impl Scope {
     /// The type that a C type name such as `struct tm *[4]` stands for. A struct that has no
     /// definition gives its [`Tag`](crate::types::Tag).
     pub fn parse_c_type(&self, text: &str) -> Result<Type> {
-        let ty = self.parse_fragment(text, |parser| parser.type_name())?;
-        match ty.clone().complete() {
-            Err(error) if error.kind() != ErrorKind::Unsupported => Ok(ty),
-            complete => complete,
-        }
+        self.parse_fragment(text, |parser| parser.type_name())?.complete_or_opaque()
     }
 
     /// Reads one prototype, such as `double pow(double, double)`, and declares nothing.
@@ -124,6 +120,11 @@ impl Scope {
             parser.expect_end()?;
             value.constant(first)
         })
+    }
+
+    /// The type that the constant `name` has in C.
+    pub(crate) fn type_of_constant(&self, name: &str) -> Result<Type> {
+        self.parse_fragment(name, |parser| Ok(parser.expression()?.ty))
     }
 
     fn declare_unit(&mut self, mut unit: Unit<'_>) -> Result<()> {

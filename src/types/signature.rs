@@ -43,6 +43,18 @@ pub enum ConventionKeyword {
     Stdcall,
 }
 
+impl ConventionKeyword {
+    /// The keyword, without its underscores.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Cdecl => "cdecl",
+            Self::Thiscall => "thiscall",
+            Self::Fastcall => "fastcall",
+            Self::Stdcall => "stdcall",
+        }
+    }
+}
+
 /// Whether a function has `...`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Variadic {

@@ -359,6 +359,11 @@ impl Type {
         }
     }
 
+    /// As [`complete`](Self::complete), but a tag that simply has no definition stays a tag.
+    pub(crate) fn complete_or_opaque(self) -> Result<Self> {
+        if matches!(self.definition(), Definition::Missing) { Ok(self) } else { self.complete() }
+    }
+
     /// What it stands for, if it is a tag.
     pub(super) fn definition(&self) -> Definition {
         match (self.kind(), self.node.definitions.upgrade()) {

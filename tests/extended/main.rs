@@ -6,6 +6,7 @@ mod common;
 
 #[path = "../generator/engine/mod.rs"]
 mod engine;
+mod headers;
 mod layout;
 mod plans;
 mod z_stream;
