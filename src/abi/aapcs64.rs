@@ -45,7 +45,7 @@ pub(super) fn argument(planner: &mut Planner, ty: &Type, position: Position) -> 
         } else if apple && !stack_only {
             Location::Stack(planner.reserve(size, each)?)
         } else {
-            planner.stack_words(size, if apple { each } else { passing_align(ty).min(16) })?
+            planner.stack_words(size, passing_align(ty))?
         }
     } else if size > 16 {
         let location = match planner.used.ints {
@@ -56,7 +56,7 @@ pub(super) fn argument(planner: &mut Planner, ty: &Type, position: Position) -> 
         planner.indirect(ty, location);
         return Ok(());
     } else {
-        let (count, align) = (size.div_ceil(8), if apple { ty.align() } else { passing_align(ty) }.min(16));
+        let (count, align) = (size.div_ceil(8), passing_align(ty));
         let even = count == 2 && align == 16 && !apple;
         let first = planner.used.ints.next_multiple_of(if even { 2 } else { 1 });
         // gcc gives no register to a vector of floats that is too short for a vector register.
@@ -104,11 +104,17 @@ fn spread(planner: &mut Planner, ty: &Type, each: usize, first: usize, register:
     }
 }
 
-/// The alignment that places an argument: that of its members, with a bitfield counting as its whole type.
+/// The alignment that places an argument. For gcc, that of its members, with a bitfield counting as its whole type.
 fn passing_align(ty: &Type) -> usize {
-    let Kind::Record(record) = ty.kind() else { return ty.natural_align() };
-    let bitfields = record.declared().filter(|member| member.bits().is_some());
-    bitfields.map(|member| member.ty().align()).fold(ty.natural_align(), usize::max)
+    let align = match ty.kind() {
+        Kind::Record(_) if is_apple(ty) => ty.align(),
+        Kind::Record(record) => {
+            let bitfields = record.declared().filter(|member| member.bits().is_some());
+            bitfields.map(|member| member.ty().align()).fold(ty.natural_align(), usize::max)
+        }
+        _ => ty.natural_align(),
+    };
+    align.min(16)
 }
 
 /// The bytes in each vector register and how many there are, if `ty` travels in them.

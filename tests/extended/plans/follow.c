@@ -1,5 +1,7 @@
 /* Follows plans, read from standard input, to call functions that were compiled for another system.
    For each case it prints what the compiler's own call delivered, and then what the plan did. */
+#include <setjmp.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,6 +40,10 @@ static struct registers registers;
 static _Alignas(4096) unsigned char memory[1 << 20], result[ROW_SIZE];
 static unsigned char *const stack = memory + sizeof memory - STACK;
 
+/* Where clang's caller and its `va_arg` disagree, even its own call can crash. */
+static sigjmp_buf recovery;
+static void crashed(int signal) { siglongjmp(recovery, signal); }
+
 static uint32_t word(void) {
   uint32_t value;
   if (fread(&value, sizeof value, 1, stdin) != 1) exit(0);
@@ -69,19 +75,22 @@ int main(void) {
   unsigned char (*seen)[ROW_SIZE] = (void *)table[0];
   int *flaws = (int *)table[1];
   uint32_t result_row = word();
+  signal(SIGSEGV, crashed);
   for (const void *const *entry = table + 3;;) {
     uint32_t arguments = word(), elements = word(), passed = word(), moves = word();
     struct move plan[moves + 1];
     if (fread(plan, sizeof *plan, moves, stdin) != moves) return 1;
     const void *const *constants = entry + 3;
     for (uint32_t i = 0; i < elements; i++) print(constants[3 * i], (size_t)constants[3 * i + 1]);
-    for (int ours = 0; ours < 2; ours++) {
+    for (volatile int ours = 0; ours < 2; ours++) {
       *flaws = 0;
       memset(&registers, 0xa5, sizeof registers);
       memset(stack, 0xa5, STACK);
       memset(result, 0xa5, sizeof result);
       memset(seen, 0xa5, ROW_SIZE * arguments);
-      if (ours) {
+      if (sigsetjmp(recovery, 1)) {
+        *flaws = 8;
+      } else if (ours) {
         for (struct move *move = plan; move < plan + passed; move++) pass(move, constants[3 * move->argument]);
         int in_memory = moves > passed && plan[passed].how == INDIRECT;
         if (in_memory) registers.ints[plan[passed].number] = (uintptr_t)result;

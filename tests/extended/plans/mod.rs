@@ -20,15 +20,15 @@ use crate::engine::{report, seeds, source};
 fn apple_plans_agree_with_clang() {
     // clang 14 lets a bitfield of width 0 spoil a homogeneous aggregate. Later ones do not, nor do we.
     let features = Features { padding: false, ..Features::clang(Target::Aarch64Apple) };
-    compare(features, "arm64-apple-macos-elf", "aarch64-linux-gnu-gcc", "qemu-aarch64");
+    compare(features, "arm64-apple-macos-elf", &["aarch64-linux-gnu-gcc", "-march=armv8.2-a+fp16"], "qemu-aarch64");
 }
 
 #[test]
 fn windows_plans_agree_with_clang() {
-    compare(Features::clang(Target::X86_64Windows), "x86_64-pc-windows-msvc-elf", "gcc", "env");
+    compare(Features::clang(Target::X86_64Windows), "x86_64-pc-windows-msvc-elf", &["gcc"], "env");
 }
 
-fn compare(features: Features, triple: &str, linker: &str, runner: &str) {
+fn compare(features: Features, triple: &str, linker: &[&str], runner: &str) {
     let recipe = Recipe { convention: features.target.conventions()[0], features, modifiers: false };
     let (mut agreed, mut drawn) = (0, 0);
     for seeds in seeds(600).collect::<Vec<_>>().chunks(300) {
@@ -66,7 +66,7 @@ fn plan(case: &Case) -> Option<Plan> {
 }
 
 /// Runs the cases, and gives each line that is printed as bytes.
-fn follow(cases: &[Case], plans: &[Plan], triple: &str, linker: &str, runner: &str) -> Vec<Vec<u8>> {
+fn follow(cases: &[Case], plans: &[Plan], triple: &str, linker: &[&str], runner: &str) -> Vec<Vec<u8>> {
     let folder = TempDir::new().unwrap();
     let path = |name: &str| folder.path().join(name);
     fs::write(path("cases.c"), source::program(cases)).unwrap();
@@ -85,7 +85,10 @@ fn follow(cases: &[Case], plans: &[Plan], triple: &str, linker: &str, runner: &s
     let assembly = run(clang.arg(path("cases.c")));
     fs::write(path("cases.s"), assembly.lines().map(elf_syntax).collect::<Vec<_>>().join("\n")).unwrap();
     let follower = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/extended/plans/follow.c");
-    run(Command::new(linker).args(["-static", "-O1", follower, "-o"]).args([path("follow"), path("cases.s")]));
+    run(Command::new(linker[0])
+        .args(&linker[1..])
+        .args(["-static", "-O1", follower, "-o"])
+        .args([path("follow"), path("cases.s")]));
 
     let mut words = vec![source::RESULT_ROW as u32];
     for (case, plan) in cases.iter().zip(plans) {

@@ -67,6 +67,7 @@ pub fn no_flaws(flaws: u32) -> Verdict {
         0 => Ok(()),
         _ if flaws & 1 != 0 => Err("a value is misaligned".into()),
         _ if flaws & 2 != 0 => Err("the stack is misaligned".into()),
-        _ => Err("a narrow integer was not extended".into()),
+        4 => Err("a narrow integer was not extended".into()),
+        _ => Err("it crashed".into()),
     }
 }
