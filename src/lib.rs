@@ -18,6 +18,7 @@ mod sys;
 pub mod value;
 
 pub mod view;
+mod va_list;
 
 pub mod frame;
 
@@ -39,6 +40,7 @@ pub use target::{Convention, Target};
 pub use types::{Scope, Signature, Type};
 pub use value::{FromC, ToC, Value};
 pub use view::{Buffer, Field, Layout, View, ViewMut};
+pub use va_list::VaList;
 
 /// The examples in the manual run as tests.
 #[cfg(doctest)]

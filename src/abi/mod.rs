@@ -10,6 +10,7 @@ mod sysv64;
 mod win64;
 
 pub use plan::{How, Location, Move, Plan, Register};
+pub(crate) use planner::{Planner, Position, Used};
 pub use route::Route;
 pub use shape::{Shape, Slot};
 

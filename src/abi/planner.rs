@@ -20,6 +20,13 @@ pub(crate) struct Used {
     pub stack: usize,
 }
 
+impl Used {
+    /// Every register, and no stack.
+    pub fn all_registers(convention: Convention) -> Self {
+        Self { ints: super::int_argument_registers(convention).len(), vectors: 8, stack: 0 }
+    }
+}
+
 /// Where an argument stands in its call.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Position {
@@ -81,26 +88,37 @@ impl Planner {
         if shape.result().size() > 0 {
             classify_result(&mut planner, shape.result()).map_err(|error| error.within("the result"))?;
         }
-        let result = std::mem::replace(&mut planner.moves, Vec::with_capacity(shape.arguments().len()));
-        let fixed = signature.fixed_params();
+        planner.finish(shape)
+    }
+
+    /// Plans the arguments as if no register were left, which is how a `va_list` of our own holds them.
+    pub fn stack_only(shape: &Shape, convention: Convention) -> Result<Plan> {
+        Self::new(convention, Used::all_registers(convention)).finish(shape)
+    }
+
+    /// Places the arguments. The moves so far are the result's.
+    fn finish(mut self, shape: &Shape) -> Result<Plan> {
+        let convention = self.convention;
+        let result = std::mem::replace(&mut self.moves, Vec::with_capacity(shape.arguments().len()));
+        let fixed = shape.signature().fixed_params();
         for (index, slot) in shape.arguments().iter().enumerate() {
             let position = match fixed {
                 None => Position::Plain,
                 Some(fixed) if index < fixed => Position::Fixed,
                 Some(_) => Position::Extra,
             };
-            planner.argument = index as u16;
-            planner.place(&slot.ty, position).map_err(|error| error.within(format_args!("argument {}", index + 1)))?;
+            self.argument = index as u16;
+            self.place(&slot.ty, position).map_err(|error| error.within(format_args!("argument {}", index + 1)))?;
         }
-        planner.reserve_copies(shape)?;
+        self.reserve_copies(shape)?;
         let counts_vectors = convention == Convention::Sysv64 && fixed.is_some();
         Ok(Plan {
             convention,
-            arguments: planner.moves,
+            arguments: self.moves,
             result,
-            stack_size: planner.used.stack.next_multiple_of(STACK_ALIGN) as u32,
-            stack_align: planner.stack_align as u32,
-            vector_count: counts_vectors.then_some(planner.used.vectors as u8),
+            stack_size: self.used.stack.next_multiple_of(STACK_ALIGN) as u32,
+            stack_align: self.stack_align as u32,
+            vector_count: counts_vectors.then_some(self.used.vectors as u8),
         })
     }
 
