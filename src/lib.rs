@@ -17,8 +17,8 @@ mod sys;
 
 pub mod value;
 
-pub mod view;
 mod va_list;
+pub mod view;
 
 pub mod frame;
 
@@ -38,9 +38,9 @@ pub use sys::errno::{errno, set_errno};
 pub use sys::loader::OpenFlags;
 pub use target::{Convention, Target};
 pub use types::{Scope, Signature, Type};
+pub use va_list::VaList;
 pub use value::{FromC, ToC, Value};
 pub use view::{Buffer, Field, Layout, View, ViewMut};
-pub use va_list::VaList;
 
 /// The examples in the manual run as tests.
 #[cfg(doctest)]

@@ -108,15 +108,15 @@ impl Subject<'_> {
     }
 
     /// Whether the compiler's own call delivers every leaf. Where it does not, it is no judge.
-    pub fn compiler_agrees_with_itself(&self) -> bool {
+    pub fn own_call(&self) -> Verdict {
         // SAFETY: both were written from the same case.
-        let own_call = || unsafe { self.call_from_c(self.callee, false) }.and_then(|()| self.callee_was_right()).is_ok();
-        (self.case().fixed.is_none() || survives(own_call)) && own_call()
+        let own_call = || unsafe { self.call_from_c(self.callee, false) }.and_then(|()| self.callee_was_right());
+        if self.case().fixed.is_none() || survives(own_call) { own_call() } else { Err("it crashed".into()) }
     }
 }
 
 /// A compiler's `va_arg` can crash on what its own caller passed, so that is tried in a child first.
-fn survives(work: impl Fn() -> bool) -> bool {
+fn survives(work: impl Fn() -> Verdict) -> bool {
     extern "C" fn give_up(_: c_int) {
         // SAFETY: it only ends the process.
         unsafe { libc::_exit(1) }
@@ -126,7 +126,7 @@ fn survives(work: impl Fn() -> bool) -> bool {
         let child = libc::fork();
         if child == 0 {
             libc::signal(libc::SIGSEGV, give_up as *const () as usize);
-            work();
+            _ = work();
             libc::_exit(0);
         }
         let mut status = 0;

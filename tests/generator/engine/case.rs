@@ -168,7 +168,8 @@ struct Source<'a> {
 }
 
 impl Source<'_> {
-    fn element(&mut self, ty: CType, passing: Passing) -> Element {
+    fn element(&mut self, mut ty: CType, passing: Passing) -> Element {
+        adjust(&mut ty);
         Element { datum: ty.sample(&mut self.types.rng), ty, passing }
     }
 
@@ -287,4 +288,26 @@ impl Source<'_> {
 
 fn is_word(scalar: &Scalar) -> bool {
     matches!(scalar.class, Class::Signed | Class::Unsigned) && scalar.size <= 8
+}
+
+/// Avoids what cannot be given a value.
+fn adjust(ty: &mut CType) {
+    let is_half = |ty: &CType| matches!(ty, CType::Scalar(it) if matches!(it.class, Class::Float(Binary16) | Class::Complex(Binary16)));
+    match ty {
+        CType::Array(element, _) => adjust(element),
+        CType::Record(record) => {
+            // gcc 12 initializes a constant's big-endian `_Float16` to 0.
+            record.big_endian &= !record.members.iter().any(|member| member.ty.contains(&is_half));
+            for member in &mut record.members {
+                adjust(&mut member.ty);
+                // A union's value names the member that it holds.
+                if let (CType::Record(inner), None, true) =
+                    (&member.ty, &member.name, record.is_union && member.ty.weight() == 0)
+                {
+                    member.name = Some(format!("m{}", inner.tag));
+                }
+            }
+        }
+        _ => {}
+    }
 }

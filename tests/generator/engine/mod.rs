@@ -1,10 +1,15 @@
 //! Random C functions, with the C compiler as the judge of every way that we call them or stand in for them.
 #![allow(dead_code)]
 
+pub mod batch;
+mod calls;
 pub mod case;
+mod crash;
+mod frame;
 mod leaves;
 pub mod oracle;
 pub mod source;
+pub mod trial;
 mod values;
 
 use case::Case;

@@ -19,6 +19,8 @@ pub const ROW_SIZE: usize = 4096;
 pub fn program(cases: &[Case]) -> String {
     let foreign = cases[0].convention == Convention::Win64 && cases[0].target != Target::X86_64Windows;
     let (abi, va) = if foreign { ("__attribute__((ms_abi))", "__builtin_ms_va") } else { ("", "__builtin_va") };
+    // In an `ms_abi` function gcc does not align its own copies any further.
+    let kept_align = if foreign { 16 } else { ROW_SIZE };
     let mut text = format!(
         "#define ABI {abi}
 #define VA_LIST {va}_list
@@ -35,10 +37,13 @@ void free(void *);
 static unsigned char seen[{}][{ROW_SIZE}];
 /* 1: a misaligned value. 2: a misaligned stack. 4: a narrow integer that was not extended. */
 static int flaws;
-static ABI __attribute__((noinline)) void saw(int row, const void *from, int size, int align) {{
-  if ((__SIZE_TYPE__)from % align) flaws |= 1;
+static ABI __attribute__((noinline, noipa)) void copy(void *to, const void *from, int size) {{
+  while (size--) ((volatile unsigned char *)to)[size] = ((const unsigned char *)from)[size];
+}}
+static ABI __attribute__((noinline, noipa)) void saw(int row, const void *from, int size, int align) {{
+  if ((__SIZE_TYPE__)from % (align < {kept_align} ? align : {kept_align})) flaws |= 1;
   if ((__SIZE_TYPE__)__builtin_frame_address(0) % 16) flaws |= 2;
-  while (size--) ((volatile unsigned char *)seen[row])[size] = ((const unsigned char *)from)[size];
+  copy(seen[row], from, size);
 }}
 typedef ABI void caller(void *);
 static void run(caller *call, void *callee) {{ call(callee); }}
@@ -127,7 +132,7 @@ impl Writer<'_> {
             }
             body += &record(index, &format!("p{index}"), index, element);
             if element.written().is_some() {
-                write!(body, " __builtin_memcpy(p{index}, &w_{index}, sizeof w_{index});").unwrap();
+                write!(body, " copy(p{index}, &w_{index}, sizeof w_{index});").unwrap();
             }
             if is_narrow(element) {
                 write!(body, " flaws |= (p{index} != a_{index}) * 4;").unwrap();

@@ -98,7 +98,10 @@ fn has_leaves(ty: &CType, datum: &Datum, found: &Value) -> bool {
         (_, Datum::List(items)) => {
             let element = if let CType::Array(element, _) = ty { element } else { ty };
             let found: Vec<_> = match found {
-                Value::Bytes(bytes) | Value::Text(bytes) => bytes.iter().map(|byte| Value::from(*byte)).collect(),
+                Value::Bytes(bytes) if matches!(items.first(), Some(Datum::Signed(_))) => {
+                    bytes.iter().map(|byte| byte.cast_signed().into()).collect()
+                }
+                Value::Bytes(bytes) => bytes.iter().map(|byte| Value::from(*byte)).collect(),
                 _ => found.as_list().unwrap_or_default().to_vec(),
             };
             found.len() == items.len() && items.iter().zip(&found).all(|(item, it)| has_leaves(element, item, it))

@@ -1,0 +1,44 @@
+//! Random signatures, with the C compiler as the judge.
+//!
+//! For a long run, set `GENERATOR_COUNT` and `GENERATOR_SEED`, and name a convention as the test to run.
+#![allow(unsafe_code)]
+
+#[path = "../common/mod.rs"]
+mod common;
+mod engine;
+
+use std::process::Command;
+
+use common::model::Features;
+use engine::case::Recipe;
+use sigcall::{Convention, Target};
+
+fn compiler() -> Command {
+    let mut compiler = common::cc();
+    compiler.args(["-O0", "-pipe"]);
+    compiler
+}
+
+fn run(convention: Convention) {
+    let is_clang = common::run(common::cc().arg("--version")).contains("clang");
+    let features = if is_clang { Features::clang(Target::HOST) } else { Features::gcc(Target::HOST) };
+    engine::trial::run(&Recipe { features, convention, modifiers: true }, engine::seeds(400), compiler);
+}
+
+#[test]
+#[cfg(all(target_arch = "x86_64", unix))]
+fn sysv64() {
+    run(Convention::Sysv64);
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn win64() {
+    run(Convention::Win64);
+}
+
+#[test]
+#[cfg(target_arch = "aarch64")]
+fn aapcs64() {
+    run(Convention::Aapcs64);
+}
