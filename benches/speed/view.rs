@@ -106,19 +106,26 @@ fn paths(layout: &Layout) {
     let mut table = Table::new("By path, as a Value", &["get", "set"], &[]);
     let (source, mut target) = (layout.buffer().unwrap(), layout.buffer().unwrap());
     for path in ["id", "mass", "level", "pos[1].y"] {
+        let value = source.get(path).unwrap();
         let get = each(|| source.get(black_box(path)).is_ok());
-        table.row(&format!("`{path}`"), [get, each(|| target.set(black_box(path), 5).is_ok())]);
+        table.row(&format!("`{path}`"), [get, each(|| target.view_mut().set_from(black_box(path), &value).is_ok())]);
     }
     table.print();
 }
 
 fn columns(layout: &Layout) {
-    let mut table = Table::new("A column", &["column", "Rust", "NumPy"], &[("column", "Rust"), ("column", "NumPy")]);
+    let mut table = Table::new(
+        "A column",
+        &["column", "Rust", "NumPy", "NumPy, small pages"],
+        &[("column", "Rust"), ("column", "NumPy")],
+    );
     for records in [20_000, 2_000_000] {
         let mut bytes = noise(records);
-        let [plain, swapped, scatter] = numpy(records);
-        let mut row = |name: &str, [ours, theirs]: [f64; 2], numpy| {
-            table.measured(&format!("{name}, {records} records"), &[ours, theirs, numpy]);
+        // By default NumPy puts large arrays in huge pages, which a `Vec` does not get.
+        let (default, small_pages) = (numpy(records, "1"), numpy(records, "0"));
+        let [plain, swapped, scatter] = [0, 1, 2].map(|case| [default[case], small_pages[case]]);
+        let mut row = |name: &str, [ours, theirs]: [f64; 2], numpy: [f64; 2]| {
+            table.measured(&format!("{name}, {records} records"), &[ours, theirs, numpy[0], numpy[1]]);
         };
         row("gather `f64`", gather(layout, &bytes, "x", |record| f64::from_ne_bytes(bytes_at(record, 8))), plain);
         row(
@@ -126,7 +133,7 @@ fn columns(layout: &Layout) {
             gather(layout, &bytes, "stamp", |record| u32::from_be_bytes(bytes_at(record, 4))),
             swapped,
         );
-        row("gather bitfield", gather(layout, &bytes, "level", level), f64::NAN);
+        row("gather bitfield", gather(layout, &bytes, "level", level), [f64::NAN; 2]);
 
         let (values, shared) = (vec![1.5; records], std::cell::RefCell::new(&mut bytes[..]));
         let by_column = each(|| {
@@ -155,7 +162,7 @@ fn gather<T: FieldType + Default>(layout: &Layout, bytes: &[u8], path: &str, rea
 }
 
 /// The best nanoseconds of NumPy's structured copies: plain, swapped, and back in.
-fn numpy(records: usize) -> [f64; 3] {
+fn numpy(records: usize, huge_pages: &str) -> [f64; 3] {
     const SCRIPT: &str = "
 import sys, timeit, numpy
 count: int = int(sys.argv[1])
@@ -164,6 +171,10 @@ records, reals, words = numpy.ones(count, layout), numpy.ones(count, 'f8'), nump
 for to, source in [(reals, records['x']), (words, records['stamp']), (records['x'], reals)]:
     print(1e9 * min(timeit.repeat(lambda: numpy.copyto(to, source), number=1, repeat=5 + 2_000_000 // count)))
 ";
-    let output = common::run(Command::new("/usr/bin/python3").args(["-c", SCRIPT, &records.to_string()]));
+    let output = common::run(Command::new("/usr/bin/python3").env("NUMPY_MADVISE_HUGEPAGE", huge_pages).args([
+        "-c",
+        SCRIPT,
+        &records.to_string(),
+    ]));
     output.lines().map(|line| line.parse().unwrap()).collect::<Vec<_>>().try_into().unwrap()
 }

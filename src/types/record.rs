@@ -202,9 +202,10 @@ impl Record {
     /// The index of the member that has `name`, or that holds it transparently.
     pub fn position(&self, name: &str) -> Option<usize> {
         if self.members.len() <= SEARCHED_IN_ORDER {
-            return self.members.iter().position(|member| match member.transparent() {
-                Some(inner) => inner.position(name).is_some(),
-                None => member.name.as_deref() == Some(name),
+            // Names are short, so a loop in place beats a call to compare them.
+            return self.members.iter().position(|member| match &member.name {
+                Some(own) => own.len() == name.len() && own.bytes().zip(name.bytes()).all(|(a, b)| a == b),
+                None => member.transparent().is_some_and(|inner| inner.position(name).is_some()),
             });
         }
         let index = self.index.get_or_init(|| {

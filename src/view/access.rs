@@ -13,10 +13,13 @@ use crate::target::Target;
 use crate::types::{Bits, ByteOrder, Int, Rank, Type};
 use crate::value::{byte_of_bits, load_bits, sign_extend};
 
+/// Taking a `_Bool` as a bitfield gives its stores a check of their range.
+const BOOL_BITS: Bits = Bits { skip: 0, width: 8 };
+
 /// How to reach a scalar of type `T`, from the start of a value that holds it.
 pub(super) struct Access<T> {
     pub offset: usize,
-    pub mode: Mode,
+    mode: Mode,
     bits: BitAccess,
     scalar: PhantomData<fn(T) -> T>,
 }
@@ -29,18 +32,50 @@ impl<T> Clone for Access<T> {
 
 impl<T> Copy for Access<T> {}
 
+/// One test of this picks all the code of an access, so a loop can make it once.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mode {
     Native,
     Swapped,
-    Bits,
+    /// A bitfield within one byte.
+    Byte,
+    /// One within two bytes, in either order.
+    LittlePair,
+    BigPair,
+    /// One in more.
+    Longer,
 }
 
-/// A bitfield, as part of the word that its bytes make. Only `bits` and `is_big` matter past 8 bytes.
+/// Compiles `$body` once for each mode, with `$mode` as a constant.
+macro_rules! for_mode {
+    ($value:expr, |$mode:ident| $body:expr) => {
+        for_mode!($value, $mode, $body, Native Swapped Byte LittlePair BigPair Longer)
+    };
+    ($value:expr, $mode:ident, $body:expr, $($each:ident)*) => {
+        match $value {$(
+            Mode::$each => {
+                const $mode: Mode = Mode::$each;
+                $body
+            }
+        )*}
+    };
+}
+pub(super) use for_mode;
+
+impl Mode {
+    #[inline(always)]
+    pub fn is_bits(self) -> bool {
+        !matches!(self, Self::Native | Self::Swapped)
+    }
+}
+
+/// A bitfield, as part of the word that its bytes make. The masks matter only up to 8 bytes.
 #[derive(Clone, Copy)]
 struct BitAccess {
     /// Ones for its width, from bit 0.
     mask: u64,
+    /// Ones for the bits of its bytes that are not its own, with the first byte lowest.
+    others: u64,
     /// The sign bit if it is signed, and else 0. Adding it maps the values that fit onto 0 to `limit`.
     bias: u64,
     limit: u64,
@@ -55,28 +90,19 @@ impl<T: FieldType> Access<T> {
     pub fn new(place: Place<'_>) -> Result<Self> {
         let (ty, int) = (place.ty, place.ty.as_int());
         let is_bool = int.is_some_and(|int| int.rank == Rank::Bool);
-        // Taking a `_Bool` as a bitfield gives its stores a check of their range.
-        let bits = place.bits().or(is_bool.then_some(Bits { skip: 0, width: 8 }));
+        let bits = place.bits().or(is_bool.then_some(BOOL_BITS));
+        let is_big = int.is_some_and(|int| int.order.is_big(ty.target()));
+        let mut access = BitAccess::new(bits.unwrap_or(BOOL_BITS), is_big, T::Raw::CLASS == Class::Signed);
+        if is_bool {
+            access.limit = 1;
+        }
         let mode = match (bits.zip(int), plain::order_as::<T::Raw>(ty)) {
-            (Some((bits, int)), _) if holds::<T>(bits, int) => Mode::Bits,
+            (Some((bits, int)), _) if holds::<T>(bits, int) => access.mode(),
             (None, Some(order)) if !T::IS_BOOL && is_host_order(order, ty) => Mode::Native,
             (None, Some(_)) if !T::IS_BOOL => Mode::Swapped,
             _ => return Err(mismatch::<T>(place)),
         };
-        let bits = bits.unwrap_or(Bits { skip: 0, width: 8 });
-        let (skip, width) = (u32::from(bits.skip), u32::from(bits.width));
-        let (extent, mask) = ((skip + width).div_ceil(8), u64::MAX >> 64u32.saturating_sub(width));
-        let is_big = int.is_some_and(|int| int.order.is_big(ty.target()));
-        let bits = BitAccess {
-            mask,
-            bias: if T::Raw::CLASS == Class::Signed { mask ^ mask >> 1 } else { 0 },
-            limit: if is_bool { 1 } else { mask },
-            shift: if is_big { (if extent == 1 { 8u32 } else { 64 }).saturating_sub(skip + width) } else { skip } as u8,
-            extent: extent as u8,
-            is_big,
-            bits,
-        };
-        Ok(Self { offset: place.offset, mode, bits, scalar: PhantomData })
+        Ok(Self { offset: place.offset, mode, bits: access, scalar: PhantomData })
     }
 
     /// The same access with a mode that the compiler can see.
@@ -85,9 +111,14 @@ impl<T: FieldType> Access<T> {
         Self { mode, ..self }
     }
 
+    /// Its mode, which for some types the compiler can tell.
     #[inline(always)]
-    fn is_bits(&self) -> bool {
-        T::IS_BOOL || (matches!(T::Raw::CLASS, Class::Signed | Class::Unsigned) && self.mode == Mode::Bits)
+    pub fn mode(&self) -> Mode {
+        match (T::Raw::CLASS, self.mode) {
+            _ if T::IS_BOOL => Mode::Byte,
+            (Class::Signed | Class::Unsigned, mode) | (_, mode @ Mode::Native) => mode,
+            _ => Mode::Swapped,
+        }
     }
 
     /// # Safety
@@ -98,22 +129,44 @@ impl<T: FieldType> Access<T> {
         // SAFETY: each branch reads only the scalar's bytes, and any bytes are a valid `Plain`.
         T::from_raw(unsafe {
             let at = base.add(self.offset);
-            if self.is_bits() {
-                self.bits.load(at)
-            } else {
-                let raw = at.cast::<T::Raw>().read_unaligned();
-                if self.mode == Mode::Native { raw } else { raw.swapped() }
-            }
+            for_mode!(self.mode(), |MODE| match MODE {
+                Mode::Native => at.cast::<T::Raw>().read_unaligned(),
+                Mode::Swapped => at.cast::<T::Raw>().read_unaligned().swapped(),
+                _ => self.bits.load(MODE, at),
+            })
         })
     }
 
     /// Fails if `value` is out of the range of a bitfield or a `_Bool`.
     #[inline(always)]
     pub fn check(&self, value: T) -> Result<()> {
-        if !self.is_bits() || self.bits.fits(value.into_raw()) {
+        if self.fits(value) { Ok(()) } else { Err(self.out_of_range(value)) }
+    }
+
+    #[inline(always)]
+    fn fits(&self, value: T) -> bool {
+        T::IS_BOOL || !self.mode().is_bits() || self.bits.fits(value.into_raw())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn out_of_range(&self, value: T) -> Error {
+        self.bits.out_of_range(widen(value.into_raw()), T::Raw::CLASS == Class::Signed)
+    }
+
+    /// Checks and stores a value, with one test of the mode for both.
+    ///
+    /// # Safety
+    ///
+    /// As for [`store`](Self::store).
+    #[inline(always)]
+    pub unsafe fn write(&self, base: *mut u8, value: T) -> Result<()> {
+        for_mode!(self.mode(), |MODE| if self.in_mode(MODE).fits(value) {
+            // SAFETY: passed on to the caller.
+            unsafe { self.in_mode(MODE).store(base, value) };
             return Ok(());
-        }
-        Err(self.bits.out_of_range(widen(value.into_raw()), T::Raw::CLASS == Class::Signed))
+        });
+        Err(self.out_of_range(value))
     }
 
     /// Stores a value that has passed [`check`](Self::check).
@@ -127,11 +180,11 @@ impl<T: FieldType> Access<T> {
         // SAFETY: each branch touches only the scalar's bytes.
         unsafe {
             let at = base.add(self.offset);
-            if self.is_bits() {
-                self.bits.store(at, raw);
-            } else {
-                at.cast::<T::Raw>().write_unaligned(if self.mode == Mode::Native { raw } else { raw.swapped() });
-            }
+            for_mode!(self.mode(), |MODE| match MODE {
+                Mode::Native => at.cast::<T::Raw>().write_unaligned(raw),
+                Mode::Swapped => at.cast::<T::Raw>().write_unaligned(raw.swapped()),
+                _ => self.bits.store(MODE, at, raw),
+            });
         }
     }
 }
@@ -163,35 +216,77 @@ pub(super) fn mismatch<T>(place: Place<'_>) -> Error {
 }
 
 impl BitAccess {
+    fn new(bits: Bits, is_big: bool, is_signed: bool) -> Self {
+        let end = bits.skip + bits.width;
+        let (extent, mask) = (end.div_ceil(8), u64::MAX >> 64u8.saturating_sub(bits.width));
+        let word_width: u8 = match extent {
+            1 => 8,
+            2 => 32,
+            _ => 64,
+        };
+        let shift = if is_big { word_width.saturating_sub(end) } else { bits.skip };
+        let bias = if is_signed { mask ^ mask >> 1 } else { 0 };
+        let access = Self { mask, others: 0, bias, limit: mask, shift, extent, is_big, bits };
+        Self { others: !access.reordered(access.mode(), mask << shift), ..access }
+    }
+
+    fn mode(&self) -> Mode {
+        match (self.extent, self.is_big) {
+            (1, _) => Mode::Byte,
+            (2, false) => Mode::LittlePair,
+            (2, true) => Mode::BigPair,
+            _ => Mode::Longer,
+        }
+    }
+
+    /// Turns its bytes, with the first lowest, into a word in which its bits are in order, and back.
     #[inline(always)]
-    fn is_wide(&self) -> bool {
-        self.extent > 8
+    fn reordered(&self, mode: Mode, word: u64) -> u64 {
+        match mode {
+            Mode::BigPair => (word as u32).swap_bytes().into(),
+            Mode::Longer if self.is_big => word.swap_bytes(),
+            _ => word,
+        }
     }
 
     #[inline(always)]
-    unsafe fn load<T: Plain>(&self, at: *const u8) -> T {
+    fn is_wide<T>(&self, mode: Mode) -> bool {
+        size_of::<T>() >= 8 && mode == Mode::Longer && self.extent > 8
+    }
+
+    #[inline(always)]
+    unsafe fn load<T: Plain>(&self, mode: Mode, at: *const u8) -> T {
         let is_signed = T::CLASS == Class::Signed;
-        if size_of::<T>() >= 8 && self.is_wide() {
+        if self.is_wide::<T>(mode) {
             // SAFETY: the caller vouches for these bytes.
-            let bytes = unsafe { std::slice::from_raw_parts(at, self.extent.into()) };
-            let field = load_bits(bytes, self.bits, self.is_big);
+            let field =
+                load_bits(unsafe { std::slice::from_raw_parts(at, self.extent.into()) }, self.bits, self.is_big);
             return narrow(if is_signed { sign_extend(field, self.bits.width.into()) as u128 } else { field });
         }
         // SAFETY: as above.
-        let field = unsafe { self.load_word(at) } >> self.shift & self.mask;
+        let word = self.reordered(mode, unsafe { self.load_bytes(mode, at) });
+        let field = match mode {
+            Mode::Longer => word >> self.shift & self.mask,
+            // Narrow arithmetic lets a loop use vectors.
+            _ => (word as u32 >> self.shift & self.mask as u32).into(),
+        };
         narrow(if is_signed { (field ^ self.bias).wrapping_sub(self.bias) as i64 as u128 } else { field.into() })
     }
 
     #[inline(always)]
-    unsafe fn store<T: Plain>(&self, at: *mut u8, value: T) {
-        let value = widen(value);
+    unsafe fn store<T: Plain>(&self, mode: Mode, at: *mut u8, value: T) {
         // SAFETY: the caller vouches for these bytes.
         unsafe {
-            if size_of::<T>() >= 8 && self.is_wide() {
-                return self.store_wide(std::slice::from_raw_parts_mut(at, self.extent.into()), value);
+            if self.is_wide::<T>(mode) {
+                return self.store_wide(std::slice::from_raw_parts_mut(at, self.extent.into()), widen(value));
             }
-            let others = self.load_word(at) & !(self.mask << self.shift);
-            self.store_word(at, others | (value as u64 & self.mask) << self.shift);
+            // Only a negative number has bits to spare, since it fits.
+            let field = widen(value) as u64 & if T::CLASS == Class::Signed { self.mask } else { u64::MAX };
+            self.store_bytes(
+                mode,
+                at,
+                self.load_bytes(mode, at) & self.others | self.reordered(mode, field << self.shift),
+            );
         }
     }
 
@@ -202,42 +297,40 @@ impl BitAccess {
         }
     }
 
-    /// Its 1 to 8 bytes. Several big-endian ones lie at the top of the word, and all others at the bottom.
+    /// Its 1 to 8 bytes, with the first lowest.
     #[inline(always)]
-    unsafe fn load_word(&self, at: *const u8) -> u64 {
+    unsafe fn load_bytes(&self, mode: Mode, at: *const u8) -> u64 {
         // SAFETY: each read lies within the `extent` bytes at `at`. From 4 bytes on, the two may overlap.
-        let word = unsafe {
+        unsafe {
             let pair = || u64::from(u16::from_le_bytes(at.cast::<[u8; 2]>().read()));
             let quad = |from: u8| u64::from(u32::from_le_bytes(at.add(from.into()).cast::<[u8; 4]>().read()));
-            match self.extent {
-                ..=1 => return at.read().into(),
-                2 => pair(),
-                3 => pair() | u64::from(at.add(2).read()) << 16,
-                extent => quad(0) | quad(extent - 4) << (8 * (extent - 4)),
+            match (mode, self.extent) {
+                (Mode::Longer, 3) => pair() | u64::from(at.add(2).read()) << 16,
+                (Mode::Longer, extent) => quad(0) | quad(extent - 4) << (8 * (extent - 4)),
+                (Mode::Byte, _) => at.read().into(),
+                _ => pair(),
             }
-        };
-        if self.is_big { word.swap_bytes() } else { word }
+        }
     }
 
     #[inline(always)]
-    unsafe fn store_word(&self, at: *mut u8, word: u64) {
-        let ordered = if self.is_big { word.swap_bytes() } else { word };
-        // SAFETY: as for `load_word`.
+    unsafe fn store_bytes(&self, mode: Mode, at: *mut u8, bytes: u64) {
+        // SAFETY: as for `load_bytes`.
         unsafe {
-            let pair = || at.cast::<[u8; 2]>().write((ordered as u16).to_le_bytes());
+            let pair = || at.cast::<[u8; 2]>().write((bytes as u16).to_le_bytes());
             let quad =
-                |from: u8| at.add(from.into()).cast::<[u8; 4]>().write(((ordered >> (8 * from)) as u32).to_le_bytes());
-            match self.extent {
-                ..=1 => at.write(word as u8),
-                2 => pair(),
-                3 => {
+                |from: u8| at.add(from.into()).cast::<[u8; 4]>().write(((bytes >> (8 * from)) as u32).to_le_bytes());
+            match (mode, self.extent) {
+                (Mode::Longer, 3) => {
                     pair();
-                    at.add(2).write((ordered >> 16) as u8);
+                    at.add(2).write((bytes >> 16) as u8);
                 }
-                extent => {
+                (Mode::Longer, extent) => {
                     quad(0);
                     quad(extent - 4);
                 }
+                (Mode::Byte, _) => at.write(bytes as u8),
+                _ => pair(),
             }
         }
     }

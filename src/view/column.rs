@@ -6,7 +6,7 @@ use std::fmt;
 use smallvec::SmallVec;
 
 use super::FieldType;
-use super::access::{Access, Mode};
+use super::access::{Access, Mode, for_mode};
 use super::path::{Path, Step};
 use super::place::{Axis, Place};
 use crate::error::{Result, error};
@@ -59,11 +59,8 @@ impl<T: FieldType> Strides<T> {
     #[inline(always)]
     fn for_each(&self, visit: impl Fn(&Access<T>, usize, usize) + Copy) {
         let (first, axes) = (self.first, &self.axes[..]);
-        match first.mode {
-            _ if self.length == 0 => {}
-            Mode::Native => walk(axes, 0, 0, move |index, at| visit(&first.in_mode(Mode::Native), index, at)),
-            Mode::Swapped => walk(axes, 0, 0, move |index, at| visit(&first.in_mode(Mode::Swapped), index, at)),
-            Mode::Bits => walk(axes, 0, 0, move |index, at| visit(&first.in_mode(Mode::Bits), index, at)),
+        if self.length > 0 {
+            for_mode!(first.mode(), |MODE| walk(axes, 0, 0, move |index, at| visit(&first.in_mode(MODE), index, at)));
         }
     }
 
@@ -188,16 +185,14 @@ impl<T: FieldType> ColumnMut<'_, T> {
         let Strides { first, length, .. } = &self.strides;
         let distance = self.strides.distance(index);
         let distance = distance.ok_or_else(|| error!(Bounds, "index {index} is past the end of {length} values"))?;
-        first.check(value).map_err(|error| error.in_element(index))?;
         // SAFETY: every scalar of the column lies within `bytes`.
-        unsafe { first.store(self.bytes.as_mut_ptr().add(distance), value) };
-        Ok(())
+        unsafe { first.write(self.bytes.as_mut_ptr().add(distance), value) }.map_err(|error| error.in_element(index))
     }
 
     /// Stores `values`, which must be just as many.
     pub fn scatter(&mut self, values: &[T]) -> Result<()> {
         self.strides.expect_length(values.len())?;
-        if self.strides.first.mode == Mode::Bits {
+        if self.strides.first.mode().is_bits() {
             for (index, value) in values.iter().enumerate() {
                 self.strides.first.check(*value).map_err(|error| error.in_element(index))?;
             }

@@ -196,9 +196,12 @@ impl Layout {
         if available < self.size {
             return Err(too_short(self.size, available));
         }
-        let Some((offset, stride)) = self.open else { return Ok((self.frame(0), self.size)) };
-        let length = (available - offset).checked_div(stride).unwrap_or(0);
-        Ok((self.frame(length), self.size.max(offset + length * stride)))
+        let (length, size) = self.open.map_or((0, self.size), |(offset, stride)| {
+            let length = (available - offset).checked_div(stride).unwrap_or(0);
+            (length, self.size.max(offset + length * stride))
+        });
+        // It is no more already. Saying so spares the slice a check, and lets all this go if only handles are used.
+        Ok((self.frame(length), size.min(available)))
     }
 
     fn fit_array(&self, available: usize) -> Result<Frame<'_>> {

@@ -64,10 +64,8 @@ impl<'a> ViewMut<'a> {
     #[track_caller]
     pub fn write<T: FieldType>(&mut self, field: &Field<T>, value: T) -> Result<()> {
         let access = field.access_in(self.frame.identity);
-        access.check(value).map_err(|error| field.locate(error))?;
         // SAFETY: the access stays within the type's size, and a view has at least that many bytes.
-        unsafe { access.store(self.bytes.as_mut_ptr(), value) };
-        Ok(())
+        unsafe { access.write(self.bytes.as_mut_ptr(), value) }.map_err(|error| field.locate(error))
     }
 
     /// As [`View::get`].

@@ -54,7 +54,7 @@ impl Steps for str {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn split_step(text: &str, is_first: bool) -> Result<(Step<'_>, &str)> {
     let split_at = |text: &str, ends: fn(u8) -> bool| text.bytes().position(ends).unwrap_or(text.len());
     if let Some(inside) = text.strip_prefix('[') {

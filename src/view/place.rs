@@ -55,10 +55,11 @@ impl<'t> Place<'t> {
         self.offset..self.offset + extent
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn resolve(mut self, path: &impl Path) -> Result<Self> {
         for step in path.steps() {
-            self = step.and_then(|step| self.step(step)).map_err(|error| path.locate(error))?;
+            let step = step.map_err(|error| path.locate(error))?;
+            self = self.try_step(step).ok_or_else(move || path.locate(no_such(self.ty, self.open_length, step)))?;
         }
         Ok(self)
     }
@@ -74,33 +75,36 @@ impl<'t> Place<'t> {
         Ok(place)
     }
 
-    #[inline]
     pub fn step(self, step: Step<'_>) -> Result<Self> {
-        let found = match (step, record_of(self.ty)) {
+        self.try_step(step).ok_or_else(|| no_such(self.ty, self.open_length, step))
+    }
+
+    #[inline(always)]
+    fn try_step(self, step: Step<'_>) -> Option<Self> {
+        match (step, record_of(self.ty)) {
             (Step::Name(name), Some(record)) => self.named(record, name),
             (Step::Index(index), Some(record)) => self.member(record, index),
             (Step::Index(index), None) => self.elements().and_then(|(first, axis)| {
                 (index < axis.length).then(|| Self { offset: first.offset.wrapping_add(index * axis.stride), ..first })
             }),
             _ => None,
-        };
-        found.ok_or_else(|| self.no_such(step))
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn named(mut self, mut record: &'t Record, name: &str) -> Option<Self> {
         loop {
             let index = record.position(name)?;
             self = self.member(record, index)?;
-            match record.members()[index].transparent() {
-                Some(inner) => record = inner,
-                None => return Some(self),
+            if record.members()[index].name().is_some() {
+                return Some(self);
             }
+            record = record_of(self.ty)?;
         }
     }
 
     /// The member at `index` of `record`, which is this place's own.
-    #[inline]
+    #[inline(always)]
     pub fn member(self, record: &'t Record, index: usize) -> Option<Self> {
         let member = record.members().get(index)?;
         let is_at_end = index + 1 == record.members().len() && record.kind() == RecordKind::Struct;
@@ -114,7 +118,7 @@ impl<'t> Place<'t> {
     }
 
     /// Where the first element would be and how the rest follow, if it is an array or a vector.
-    #[inline]
+    #[inline(always)]
     pub fn elements(self) -> Option<(Self, Axis)> {
         let (Kind::Array(array) | Kind::Vector(array)) = self.ty.kind() else { return None };
         let Array { element, length } = array;
@@ -139,38 +143,36 @@ impl<'t> Place<'t> {
             None => record_of(self.ty).map_or(0, |record| record.members().len()),
         }
     }
+}
 
-    #[cold]
-    fn no_such(self, step: Step<'_>) -> Error {
-        let (is_record, is_array) = (record_of(self.ty).is_some(), self.elements().is_some());
-        match step {
-            Step::Index(index) if is_record || is_array => {
-                let parts = if is_record { "members" } else { "elements" };
-                error!(Bounds, "index {index} is past the end of {} {parts}", self.parts())
-            }
-            Step::Each if is_array => error!(Signature, "`[]` means every element, which only a column can take"),
-            Step::Name(name) if is_record => error!(NotFound, "no member is called `{name}`").with_hint(self.names()),
-            Step::Name(name) if is_array => {
-                error!(NotFound, "an array has no member `{name}`").with_hint("give an index first, or take a column")
-            }
-            _ if self.ty.is_pointer() => {
-                error!(NotFound, "a path does not go through a pointer").with_hint("`follow` it first")
-            }
-            Step::Name(name) => error!(NotFound, "{} has no member `{name}`", describe(self.ty)),
-            _ => error!(NotFound, "{} has no elements", describe(self.ty)),
+#[cold]
+fn no_such(ty: &Type, open_length: usize, step: Step<'_>) -> Error {
+    let place = Place::whole(ty, open_length);
+    let (is_record, is_array) = (record_of(ty).is_some(), place.elements().is_some());
+    match step {
+        Step::Index(index) if is_record || is_array => {
+            let parts = if is_record { "members" } else { "elements" };
+            error!(Bounds, "index {index} is past the end of {} {parts}", place.parts())
         }
+        Step::Each if is_array => error!(Signature, "`[]` means every element, which only a column can take"),
+        Step::Name(name) if is_record => error!(NotFound, "no member is called `{name}`").with_hint(names(ty)),
+        Step::Name(name) if is_array => {
+            error!(NotFound, "an array has no member `{name}`").with_hint("give an index first, or take a column")
+        }
+        _ if ty.is_pointer() => error!(NotFound, "a path does not go through a pointer").with_hint("`follow` it first"),
+        Step::Name(name) => error!(NotFound, "{} has no member `{name}`", describe(ty)),
+        _ => error!(NotFound, "{} has no elements", describe(ty)),
     }
+}
 
-    fn names(self) -> String {
-        const SHOWN: usize = 16;
-        let members = record_of(self.ty).map_or(&[][..], Record::members);
-        let mut names: Vec<&str> =
-            members.iter().filter_map(|member| Some(&**member.name()?)).take(SHOWN + 1).collect();
-        if let Some(extra) = names.get_mut(SHOWN) {
-            *extra = "and more";
-        }
-        if names.is_empty() { "use an index".into() } else { format!("there are {}", names.join(", ")) }
+fn names(ty: &Type) -> String {
+    const SHOWN: usize = 16;
+    let members = record_of(ty).map_or(&[][..], Record::members);
+    let mut names: Vec<&str> = members.iter().filter_map(|member| Some(&**member.name()?)).take(SHOWN + 1).collect();
+    if let Some(extra) = names.get_mut(SHOWN) {
+        *extra = "and more";
     }
+    if names.is_empty() { "use an index".into() } else { format!("there are {}", names.join(", ")) }
 }
 
 /// A few words for `ty`, however large it is.

@@ -157,7 +157,7 @@ pub(super) fn slice_range<T: Plain>(whole: Place<'_>, path: &impl Path, bytes: &
     match Access::<T>::new(first) {
         Ok(_) if first.ty.size() != size_of::<T>() => Err(path.locate(mismatch::<T>(first))),
         Err(error) => Err(path.locate(error)),
-        Ok(access) if access.mode == Mode::Swapped && size_of::<T>() > 1 => {
+        Ok(access) if access.mode() == Mode::Swapped && size_of::<T>() > 1 => {
             unfit("the array is not in the host's byte order")
         }
         Ok(_) if !range.is_empty() && !bytes[range.clone()].as_ptr().cast::<T>().is_aligned() => {
