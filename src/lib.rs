@@ -27,7 +27,12 @@ pub mod typed;
 
 mod function;
 
+pub mod callback;
+
+mod bind;
+
 pub use activity::{context, with_context};
+pub use callback::{Callback, CallbackQueue, LocalCallback, Userdata};
 pub use cdecl::{Preprocessor, Prototype};
 pub use error::{Error, ErrorKind, Excerpt, Result};
 pub use frame::Builder;

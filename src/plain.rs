@@ -1,6 +1,5 @@
 //! Rust's numbers and raw pointers, and the C types that they stand for.
 
-use crate::target::Target;
 use crate::types::{ByteOrder, Kind, Precision, Rank, Type};
 
 /// What a [`Plain`] type holds.
@@ -46,11 +45,6 @@ pub(crate) fn order_as<T: Plain>(ty: &Type) -> Option<ByteOrder> {
         (Class::Address, ..) => ty.is_pointer().then_some(ByteOrder::Native),
         _ => None,
     }
-}
-
-/// Whether `ty` is `T` exactly, in the host's byte order.
-pub(crate) fn is_native<T: Plain>(ty: &Type) -> bool {
-    order_as::<T>(ty).is_some_and(|order| order.is_big(ty.target()) == ByteOrder::Native.is_big(Target::HOST))
 }
 
 macro_rules! plain {

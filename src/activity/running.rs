@@ -196,7 +196,7 @@ struct RetireLater(Option<Arc<dyn Retire>>);
 
 impl Drop for RetireLater {
     fn drop(&mut self) {
-        self.0.take().map(retire);
+        self.0.take().into_iter().for_each(retire);
     }
 }
 

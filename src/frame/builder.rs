@@ -128,6 +128,16 @@ impl Builder {
         self.0.is_none()
     }
 
+    /// This, or the default if this makes only callbacks.
+    pub(crate) fn able_to_call(&self) -> Self {
+        if self.links().iter().all(|link| matches!(link, Link::In(_))) { Self::default() } else { self.clone() }
+    }
+
+    /// This, or the default if this makes only calls.
+    pub(crate) fn able_to_receive(&self) -> Self {
+        if self.links().iter().all(|link| matches!(link, Link::Out(_))) { Self::default() } else { self.clone() }
+    }
+
     /// Whether both are the default, or clones of one value.
     pub(crate) fn is(&self, other: &Self) -> bool {
         self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)

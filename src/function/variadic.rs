@@ -39,9 +39,7 @@ pub fn extra_types<A: ToC>(arguments: &[A], fixed: usize) -> Result<SmallVec<[Ex
 /// The open `signature` with `extras` listed.
 pub fn listed(signature: &Signature, extras: &[Extra]) -> Result<Signature> {
     let extras = extras.iter().map(|extra| Param::new(None, extra.ty()?)).collect::<Result<Vec<_>>>()?;
-    let fixed = Signature::builder(signature.target()).params(signature.params().iter().cloned());
-    let builder = fixed.ellipsis().params(extras).result(signature.result().clone());
-    signature.convention().into_iter().fold(builder, |builder, convention| builder.convention(convention)).build()
+    signature.without_params().params(signature.params().iter().cloned()).ellipsis().params(extras).build()
 }
 
 impl Variants {

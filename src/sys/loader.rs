@@ -127,8 +127,8 @@ impl Handle {
         }
         let found = match name.split_once('@').filter(|_| cfg!(unix)) {
             Some((name, version)) => self.versioned(name, version.trim_start_matches('@')),
-            // SAFETY: the symbol is taken as a bare address, which claims nothing about its type.
             None => {
+                // SAFETY: the symbol is taken as a bare address, which claims nothing about its type.
                 unsafe { self.library.get::<*mut c_void>(name) }.map(|symbol| *symbol).map_err(|error| reason(&error))
             }
         };

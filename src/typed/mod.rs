@@ -22,7 +22,7 @@ mod slots;
 mod tuples;
 
 pub use natives::{ByValue, CType};
-pub(crate) use slots::{Slots, current_context};
+pub(crate) use slots::{Slots, current_context, promote_in_place};
 pub use tuples::{CallArguments, CallbackArguments, TypedFn, TypedFnMut};
 
 use crate::error::{Error, Result};

@@ -102,7 +102,13 @@ by_copy!(in Bank::Int; [] i8, [] i16, [] i32, [] i64, [] isize, [] u8, [] u16, [
 by_copy!(in Bank::Float; [] f32, [] f64);
 by_copy!(in Bank::Planned; [] i128, [] u128);
 by_copy!([] bool as u8, Bank::Int, |ty: &Type, _| ty.as_int().is_some_and(|int| int.rank == Rank::Bool), u8::from, |raw| raw != 0);
-by_copy!([]() as (), Bank::Nothing, |ty: &Type, _| matches!(ty.kind(), Kind::Void), drop, drop);
+by_copy!(
+    []() as (),
+    Bank::Nothing,
+    |ty: &Type, _| matches!(ty.kind(), Kind::Void),
+    std::convert::identity,
+    std::convert::identity
+);
 by_copy!([T: CType] ByValue<T> as T, Bank::Planned, |ty: &Type, _| !ty.decays() && is::<T>(ty), |value: Self| value.0, ByValue);
 
 /// Implements the traits for a type that C sees as a pointer, and for `Option` of it.

@@ -10,13 +10,12 @@ use crate::abi::Shape;
 use crate::activity;
 use crate::error::{Error, Result, error};
 use crate::types::{Address, Kind, Role, Signature, Type, Variadic};
+use crate::value::{demote, promote};
 
 /// What is done to a slot between Rust's value and C's.
-#[derive(Clone, Copy)]
 enum Adjust {
     Swap { size: u8 },
-    PromoteFloat,
-    PromoteInt { size: u8, signed: bool },
+    Promote { from: Type, size: usize },
 }
 
 /// Where the Rust arguments of one shape lie in its frame.
@@ -73,10 +72,8 @@ impl Slots {
                 None => offsets.push(offset),
             }
             let swap = Some(swapped_size(ty)).filter(|size| *size > 1).map(|size| Adjust::Swap { size });
-            let promote = (!ty.decays() && slot.ty.size() != ty.size()).then(|| match ty.as_int() {
-                Some(int) => Adjust::PromoteInt { size: ty.size() as u8, signed: int.signed },
-                None => Adjust::PromoteFloat,
-            });
+            let promote = (!ty.decays() && slot.ty.size() != ty.size())
+                .then(|| Adjust::Promote { from: ty.clone(), size: slot.ty.size() });
             adjustments.extend([swap, promote].into_iter().flatten().map(|adjust| (offset, adjust)));
         }
         let swapped_result = swapped_size(shape.result());
@@ -132,19 +129,13 @@ impl Slots {
     /// `frame` is a frame of this shape.
     #[inline]
     pub unsafe fn arguments_to_c(&self, frame: *mut u8) {
-        for &(offset, adjust) in &self.adjustments {
+        for (offset, adjust) in &self.adjustments {
             // SAFETY: each adjustment stays within its own slot.
             unsafe {
-                let slot = frame.add(offset as usize);
+                let slot = frame.add(*offset as usize);
                 match adjust {
-                    Adjust::Swap { size } => reverse(slot, size),
-                    Adjust::PromoteFloat => slot.cast::<f64>().write(slot.cast::<f32>().read().into()),
-                    Adjust::PromoteInt { size, signed } => slot.cast::<i32>().write(match (size, signed) {
-                        (1, true) => slot.cast::<i8>().read().into(),
-                        (1, false) => slot.read().into(),
-                        (_, true) => slot.cast::<i16>().read().into(),
-                        (_, false) => slot.cast::<u16>().read().into(),
-                    }),
+                    Adjust::Swap { size } => reverse(slot, *size),
+                    Adjust::Promote { from, size } => promote_in_place(from, slot, *size),
                 }
             }
         }
@@ -157,15 +148,15 @@ impl Slots {
     /// `frame` is a frame of this shape.
     #[inline]
     pub unsafe fn arguments_from_c(&self, frame: *mut u8) {
-        for &(offset, adjust) in self.adjustments.iter().rev() {
+        for (offset, adjust) in self.adjustments.iter().rev() {
             // SAFETY: each adjustment stays within its own slot.
             unsafe {
-                let slot = frame.add(offset as usize);
+                let slot = frame.add(*offset as usize);
                 match adjust {
-                    Adjust::Swap { size } => reverse(slot, size),
-                    Adjust::PromoteFloat => slot.cast::<f32>().write(slot.cast::<f64>().read() as f32),
-                    Adjust::PromoteInt { size: 1, .. } => slot.write(slot.cast::<i32>().read() as u8),
-                    Adjust::PromoteInt { .. } => slot.cast::<u16>().write(slot.cast::<i32>().read() as u16),
+                    Adjust::Swap { size } => reverse(slot, *size),
+                    Adjust::Promote { from, size } => {
+                        slot.cast::<[u8; 4]>().write(demote(from, std::slice::from_raw_parts(slot, *size)))
+                    }
                 }
             }
         }
@@ -191,6 +182,19 @@ impl Slots {
 unsafe fn reverse(slot: *mut u8, size: u8) {
     // SAFETY: passed on to the caller.
     unsafe { std::slice::from_raw_parts_mut(slot, size.into()) }.reverse();
+}
+
+/// Widens the `from` at `slot` to the `size` that C gives it after `...`.
+///
+/// # Safety
+///
+/// The slot holds a `from`, and has room for that size.
+pub unsafe fn promote_in_place(from: &Type, slot: *mut u8, size: usize) {
+    // SAFETY: passed on to the caller. The rest of the slot is initialised before it is borrowed.
+    unsafe {
+        slot.add(from.size()).write_bytes(0, size - from.size());
+        promote(from, std::slice::from_raw_parts_mut(slot, size));
+    }
 }
 
 impl Described {

@@ -134,6 +134,11 @@ impl Signature {
         }
     }
 
+    /// Starts a signature with the same result and convention.
+    pub(crate) fn without_params(&self) -> SignatureBuilder {
+        SignatureBuilder { convention: self.convention(), ..Self::builder(self.target()) }.result(self.result().clone())
+    }
+
     /// Every parameter, listed extra arguments included.
     #[inline]
     pub fn params(&self) -> &[Param] {

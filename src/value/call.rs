@@ -112,6 +112,14 @@ impl<'t> Temporaries<'t> {
         }
     }
 
+    /// A copy of `memory` that lasts as long as this.
+    pub fn copy_of(&mut self, memory: super::Memory) -> Result<*const u8> {
+        let copy = self.arena.allocate(memory.bytes().len(), memory.ty().align().max(16), false)?.as_ptr();
+        // SAFETY: it was just allocated, with that length.
+        unsafe { copy.copy_from_nonoverlapping(memory.as_ptr(), memory.bytes().len()) };
+        Ok(copy)
+    }
+
     /// A copy of what C left in an `r` or `o` parameter of type `ty`.
     ///
     /// # Safety
@@ -170,7 +178,7 @@ fn length_from<V: ToC>(value: &V) -> Result<usize> {
 const BIG: bool = ByteOrder::Native.is_big(Target::HOST);
 
 /// Widens the `ty` at the start of `slot` to fill it, as C does after `...`.
-fn promote(ty: &Type, slot: &mut [u8]) {
+pub(crate) fn promote(ty: &Type, slot: &mut [u8]) {
     let bits = scalar::load(&slot[..ty.size()], BIG);
     let promoted = match ty.as_int() {
         Some(int) if int.signed => scalar::sign_extend(bits, 8 * ty.size() as u32) as u128,
@@ -181,7 +189,7 @@ fn promote(ty: &Type, slot: &mut [u8]) {
 }
 
 /// The `ty` that was promoted to fill `slot`, at the start of the result.
-pub(super) fn demote(ty: &Type, slot: &[u8]) -> [u8; 4] {
+pub(crate) fn demote(ty: &Type, slot: &[u8]) -> [u8; 4] {
     let promoted = scalar::load(slot, BIG);
     let bits = if ty.as_int().is_some() { promoted } else { (f64::from_bits(promoted as u64) as f32).to_bits().into() };
     let mut bytes = [0; 4];

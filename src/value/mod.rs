@@ -52,7 +52,7 @@ pub use place::Place;
 #[allow(unused_imports)]
 pub(crate) use {
     arena::Room,
-    call::{Temporaries, is_reusable, read_result},
+    call::{Temporaries, demote, is_reusable, promote, read_result},
     callback::{check_callback, read_parameter, write_output, write_result},
     compare::{same_layout, same_signature},
     extra::Extra,

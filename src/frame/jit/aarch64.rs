@@ -1,6 +1,7 @@
 //! The instructions that stubs are made of, on AArch64. `x86_64.rs` documents each item.
 //!
 //! `x12` to `x15` and `v16` are this file's own.
+#![allow(clippy::useless_conversion, reason = "dynasm converts each register number")]
 
 use dynasmrt::{DynasmApi, SimpleAssembler, dynasm};
 

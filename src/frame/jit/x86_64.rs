@@ -1,4 +1,5 @@
 //! The instructions that stubs are made of, on x86-64.
+#![allow(clippy::useless_conversion, reason = "dynasm converts each register number")]
 
 use dynasmrt::{DynasmApi, SimpleAssembler, dynasm};
 

@@ -1,0 +1,209 @@
+//! What closures of values and of raw frames are given.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::ops::Deref;
+
+use smallvec::SmallVec;
+
+use super::Userdata;
+use super::prepared::{Prepared, offset_of};
+use crate::abi::{Shape, Slot};
+use crate::error::{Error, Result, error};
+use crate::plain::Plain;
+use crate::types::{Kind, Role, Type};
+use crate::value::{FromC, ToC, Value, read_parameter, write_output, write_result};
+
+/// Up to this many values need no allocation.
+const INLINE_VALUES: usize = 16;
+
+/// One call of a callback, as the bytes that C passed. [`Shape`] describes them.
+pub struct Frame<'a> {
+    prepared: &'a Prepared,
+    start: *mut u8,
+    borrow: PhantomData<&'a mut [u8]>,
+}
+
+#[cold]
+#[inline(never)]
+fn no_slot(what: &str, size: usize) -> ! {
+    panic!("the frame has no {what} of {size} bytes there")
+}
+
+impl<'a> Frame<'a> {
+    /// # Safety
+    ///
+    /// `start` is a frame of that shape, which C has filled as its signature says.
+    #[inline(always)]
+    pub(super) unsafe fn new(prepared: &'a Prepared, start: *mut u8) -> Self {
+        Self { prepared, start, borrow: PhantomData }
+    }
+
+    /// Its layout.
+    #[inline]
+    pub fn shape(&self) -> &'a Shape {
+        &self.prepared.shape
+    }
+
+    /// Its first byte, where the result goes.
+    #[inline(always)]
+    pub fn as_mut_ptr(&mut self) -> *mut u8 {
+        self.start
+    }
+
+    /// The bytes of parameter `index`, counting every parameter.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such parameter, or it is not a number or pointer of the size of `T`.
+    #[inline(always)]
+    pub fn get<T: Plain>(&self, index: usize) -> T {
+        match self.prepared.words.get(index) {
+            // SAFETY: the slot holds that many bytes, and any bytes are a `T`.
+            Some(&(offset, size)) if size as usize == size_of::<T>() => unsafe {
+                self.start.add(offset as usize).cast::<T>().read_unaligned()
+            },
+            _ => no_slot("parameter", size_of::<T>()),
+        }
+    }
+
+    /// Sets the bytes of the result, which is zero until then.
+    ///
+    /// # Panics
+    ///
+    /// If the result's size is not that of `T`.
+    #[inline(always)]
+    pub fn set_result<T: Plain>(&mut self, result: T) {
+        if self.prepared.result_size != size_of::<T>() {
+            no_slot("result", size_of::<T>());
+        }
+        // SAFETY: the frame starts with that many bytes for the result.
+        unsafe { self.start.cast::<T>().write_unaligned(result) };
+    }
+
+    /// Appends the arguments to `values`, as a runtime's own values or as [`Value`]s.
+    #[inline]
+    pub fn read_arguments<V: FromC<'a>>(&self, values: &mut impl Extend<V>) -> Result<()> {
+        let mut count = 0;
+        for (ty, slot) in self.parameters() {
+            let receive = |value| {
+                count += 1;
+                values.extend([value]);
+            };
+            // SAFETY: C filled the slot, and lends what it points to until the callback returns.
+            unsafe { read_parameter(ty, &slot.ty, self.start.add(slot.offset), receive) }
+                .map_err(|error| error.within(format_args!("the callback's argument {}", count + 1)))?;
+        }
+        Ok(())
+    }
+
+    /// Converts `result` and stores it. A string in it becomes C's, so do this once, and last.
+    #[inline]
+    pub fn write_result<V: ToC + ?Sized>(&mut self, result: &V) -> Result<()> {
+        // SAFETY: this is a frame with such a result.
+        unsafe { write_result(self.shape().result(), self.start, result) }.map_err(in_result)
+    }
+
+    /// Writes `value` through the `nth` of the parameters that have `r` or `o`, from 0.
+    /// If C passed NULL there, it wants no output, and nothing is written.
+    pub fn set_output<V: ToC + ?Sized>(&mut self, nth: usize, value: &V) -> Result<()> {
+        let mut outputs = self.parameters().filter(|(ty, _)| matches!(ty.kind(), Kind::Reference { .. }));
+        let (ty, slot) = outputs.nth(nth).ok_or_else(|| error!(Bounds, "the callback has no output {nth}"))?;
+        // SAFETY: C passed NULL or a place for that type.
+        unsafe { write_output(ty, self.start.add(slot.offset), value) }
+            .map_err(|error| error.within(format_args!("the callback's output {}", nth + 1)))
+    }
+
+    /// The value behind the `Pu` parameter.
+    pub fn userdata<T: 'static>(&self) -> Result<Userdata<T>> {
+        let offset =
+            offset_of(self.shape(), Role::Userdata).ok_or_else(|| error!(Signature, "the callback has no `Pu`"))?;
+        // SAFETY: that slot holds a pointer.
+        Userdata::from_ptr(unsafe { self.start.add(offset as usize).cast::<*const c_void>().read() })
+    }
+
+    fn parameters(&self) -> impl Iterator<Item = (&'a Type, &'a Slot)> + use<'a> {
+        self.shape().signature().params().iter().map(|param| param.ty()).zip(self.shape().arguments())
+    }
+}
+
+#[cold]
+fn in_result(error: Error) -> Error {
+    error.within("the callback's result")
+}
+
+/// The arguments of one call of a callback. It dereferences to their [`Value`]s, of which `o`, `Pz`
+/// and `Pj` have none.
+pub struct Arguments<'a> {
+    values: &'a [Value<'a>],
+    frame: Frame<'a>,
+}
+
+impl<'a> Deref for Arguments<'a> {
+    type Target = [Value<'a>];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Value<'a>] {
+        self.values
+    }
+}
+
+impl<'a> Arguments<'a> {
+    /// Writes `value` through the `nth` of the parameters that have `r` or `o`, from 0.
+    /// If C passed NULL there, it wants no output, and nothing is written.
+    pub fn set_output<'v>(&mut self, nth: usize, value: impl Into<Value<'v>>) -> Result<()> {
+        self.frame.set_output(nth, &value.into())
+    }
+
+    /// The value behind the `Pu` parameter.
+    pub fn userdata<T: 'static>(&self) -> Result<Userdata<T>> {
+        self.frame.userdata()
+    }
+
+    /// The same call as bytes.
+    pub fn frame(&mut self) -> &mut Frame<'a> {
+        &mut self.frame
+    }
+}
+
+/// Runs a closure of values on a frame.
+///
+/// # Safety
+///
+/// As for [`Frame::new`].
+#[inline(always)]
+pub(super) unsafe fn run_with_values(
+    prepared: &Prepared,
+    start: *mut u8,
+    closure: impl for<'a> Fn(&mut Arguments<'a>) -> Result<Value<'a>>,
+) -> Result<()> {
+    // SAFETY: passed on to the caller.
+    let frame = || unsafe { Frame::new(prepared, start) };
+    let (mut inline, mut converted) = ([const { MaybeUninit::<Value>::uninit() }; INLINE_VALUES], None);
+    let values = match &prepared.scalars {
+        // SAFETY: each offset is that of such a scalar, and only the values just written are read.
+        Some(scalars) if scalars.len() <= INLINE_VALUES => unsafe {
+            for (value, &(scalar, offset)) in inline.iter_mut().zip(scalars) {
+                value.write(scalar.tagged(start.add(offset as usize)).into_value());
+            }
+            std::slice::from_raw_parts(inline.as_ptr().cast(), scalars.len())
+        },
+        _ => {
+            let converted = converted.insert(SmallVec::<[Value; INLINE_VALUES]>::new());
+            frame().read_arguments(converted)?;
+            &converted[..]
+        }
+    };
+    let result = closure(&mut Arguments { values, frame: frame() })?;
+    match prepared.result.and_then(|scalar| scalar.accept(&result)) {
+        Some(word) => {
+            // SAFETY: a frame starts with a word for a scalar result.
+            unsafe { start.cast::<u64>().write(word) };
+            // It is a scalar, with nothing to drop.
+            std::mem::forget(result);
+            Ok(())
+        }
+        None => frame().write_result(&result),
+    }
+}

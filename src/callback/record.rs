@@ -1,0 +1,194 @@
+//! One callback in memory, and the guards around every run of its closure.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use super::Callback;
+use super::prepared::Prepared;
+use crate::activity::{self, Failure, Inside, Retire};
+use crate::error::{Error, Result};
+use crate::frame::{Entry, Receiver};
+use crate::sys::{self, errno};
+use crate::value::{Value, write_result};
+
+/// What happens when a closure fails.
+#[derive(Clone, Default)]
+pub struct OnFailure {
+    pub fallback: Option<Value<'static>>,
+    pub handler: Option<Arc<dyn Fn(Error) + Send + Sync>>,
+}
+
+/// A million of these may be alive, so each field is one word.
+#[repr(C)]
+pub struct Header {
+    receiver: Receiver,
+    pub prepared: Arc<Prepared>,
+    entry: Cell<Option<Entry>>,
+    on_failure: Option<Arc<OnFailure>>,
+}
+
+#[repr(C)]
+pub struct Record<Body> {
+    pub header: Header,
+    pub body: Body,
+}
+
+// SAFETY: `entry` is set before the record is shared. `open`'s caller vouches for the body.
+unsafe impl<Body> Send for Record<Body> {}
+// SAFETY: as for `Send`.
+unsafe impl<Body> Sync for Record<Body> {}
+
+/// A [`Record`] of any body.
+pub trait AnyRecord: Retire {
+    fn header(&self) -> &Header;
+}
+
+impl<Body> AnyRecord for Record<Body> {
+    fn header(&self) -> &Header {
+        &self.header
+    }
+}
+
+impl<Body> Retire for Record<Body> {
+    fn id(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    fn way_out(&self) -> Arc<dyn Any + Send + Sync> {
+        Arc::new(self.header.prepared.entrance.clone())
+    }
+}
+
+/// How C gets into a record of one type.
+pub struct Doors {
+    pub receive: unsafe extern "C" fn(*const Receiver, *mut u8),
+    /// See [`Entrance::open_direct`](crate::frame::Entrance::open_direct).
+    pub direct: Option<*const c_void>,
+}
+
+/// Makes a callback of `body`.
+///
+/// # Safety
+///
+/// The doors expect a `Record<Body>`. Any thread may run and drop `body`, at any later time.
+#[inline]
+pub unsafe fn open<'b, Body: 'b>(
+    prepared: Arc<Prepared>,
+    on_failure: Option<Arc<OnFailure>>,
+    doors: Doors,
+    body: Body,
+) -> Result<Callback> {
+    let header = Header { receiver: Receiver { receive: doors.receive }, prepared, entry: Cell::new(None), on_failure };
+    let record = Arc::new(Record { header, body });
+    let (receiver, entrance) = (Arc::as_ptr(&record).cast(), &record.header.prepared.entrance);
+    // SAFETY: the header closes the entry before the record or the entrance goes. The caller vouches
+    // for the doors, and that the body does not depend on `'b`.
+    unsafe {
+        let entry =
+            doors.direct.map_or_else(|| entrance.open(receiver), |direct| entrance.open_direct(receiver, direct));
+        record.header.entry.set(Some(entry?));
+        Ok(Callback::of(std::mem::transmute::<Arc<dyn AnyRecord + 'b>, Arc<dyn AnyRecord>>(record)))
+    }
+}
+
+impl Drop for Header {
+    fn drop(&mut self) {
+        if let Some(entry) = self.entry.get() {
+            // SAFETY: this entrance opened it, and `retire` found no thread running it.
+            unsafe { self.prepared.entrance.close(entry) };
+        }
+    }
+}
+
+impl Header {
+    pub fn address(&self) -> *const c_void {
+        // SAFETY: the entry is open while the header lives.
+        self.entry.get().map_or(std::ptr::null(), |entry| unsafe { self.prepared.entrance.address(entry) })
+    }
+
+    /// Stores the fallback result, and passes the failure on.
+    ///
+    /// # Safety
+    ///
+    /// `frame` has room for the result.
+    #[cold]
+    #[inline(never)]
+    pub unsafe fn fail(&self, failure: Failure, frame: *mut u8) {
+        let OnFailure { fallback, handler } = self.on_failure.as_deref().cloned().unwrap_or_default();
+        errno::preserving(|| {
+            // SAFETY: passed on to the caller. The fallback was checked, and a failure leaves zeros.
+            unsafe {
+                self.prepared.clear_result(frame);
+                _ = fallback.map(|value| write_result(self.prepared.shape.result(), frame, &value));
+            }
+            deliver(failure, handler.as_deref());
+        });
+    }
+}
+
+/// Gives the failure of the running callback to the enclosing call, or else to `handler`.
+pub fn deliver(failure: Failure, handler: Option<&(dyn Fn(Error) + Send + Sync)>) {
+    match (activity::report(failure).map(Failure::into_error), handler) {
+        (None, _) => {}
+        (Some(error), Some(handler)) => handler(error),
+        (Some(error), None) => sys::fatal(&format_args!(
+            "a callback failed, with no call on its thread to return the error and no `on_error` handler: {error}"
+        )),
+    }
+}
+
+/// Runs `body`, and turns a panic into a failure.
+#[inline(always)]
+pub fn catching<T>(body: impl FnOnce() -> Result<T>) -> Result<T, Failure> {
+    match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(outcome) => outcome.map_err(Failure::Error),
+        Err(payload) => Err(Failure::Panic(payload)),
+    }
+}
+
+/// The work of a receiver: runs `body` on the record and the frame, with every guard.
+///
+/// # Safety
+///
+/// `this` is a `Record<Body>`, and `frame` is a frame of its shape.
+#[inline(always)]
+pub unsafe fn receive<Body>(this: *const Receiver, frame: *mut u8, body: impl Fn(&Record<Body>) -> Result<()>) {
+    // SAFETY: passed on to the caller.
+    unsafe {
+        let Some(inside) = Inside::try_enter(this.addr()) else { return receive_with_room(this, frame) };
+        let record = &*this.cast::<Record<Body>>();
+        let outcome = catching(|| match record.header.prepared.context {
+            None => body(record),
+            Some(offset) => in_context(frame.add(offset as usize).cast::<*const c_void>().read(), &|| body(record)),
+        });
+        if let Err(failure) = outcome {
+            record.header.fail(failure, frame);
+        }
+        inside.leave();
+    }
+}
+
+#[inline(never)]
+fn in_context(context: *const c_void, body: &dyn Fn() -> Result<()>) -> Result<()> {
+    activity::with_context(context, body)
+}
+
+#[cold]
+#[inline(never)]
+unsafe extern "C" fn receive_with_room(this: *const Receiver, frame: *mut u8) {
+    Inside::make_room();
+    // SAFETY: the same call as before, which now finds room.
+    unsafe { ((*this).receive)(this, frame) }
+}
+
+/// The doors of a body that works on the frame.
+pub fn frame_doors<Body: Fn(&Prepared, *mut u8) -> Result<()>>(_: &Body) -> Doors {
+    unsafe extern "C" fn door<Body: Fn(&Prepared, *mut u8) -> Result<()>>(this: *const Receiver, frame: *mut u8) {
+        // SAFETY: a builder passes the record that this was given to, and a frame of its shape.
+        unsafe { receive::<Body>(this, frame, |record| (record.body)(&record.header.prepared, frame)) }
+    }
+    Doors { receive: door::<Body>, direct: None }
+}
