@@ -44,3 +44,25 @@ impl SharedObject {
         &self.path
     }
 }
+
+/// Compiles `source` and opens it. The library stays loaded after its file is removed.
+#[allow(unsafe_code)]
+pub fn load(source: &str) -> sigcall::Library {
+    // SAFETY: the tests' C has no initialisers.
+    unsafe { sigcall::Library::open(SharedObject::compile(source).path()) }.unwrap()
+}
+
+/// The builders that take any shape.
+pub fn general_builders() -> Vec<sigcall::Builder> {
+    sigcall::Builder::available().filter(|builder| builder.to_string() != "static").collect()
+}
+
+/// Asserts that `result` is an error of `kind` whose text has each of `words`.
+#[track_caller]
+pub fn assert_error<T>(result: sigcall::Result<T>, kind: sigcall::ErrorKind, words: &[&str]) {
+    let Err(error) = result else { panic!("expected a {kind:?} error") };
+    assert_eq!(error.kind(), kind, "{error}");
+    for word in words {
+        assert!(error.to_string().contains(word), "{word:?} is not in: {error}");
+    }
+}
