@@ -45,7 +45,8 @@ pub(super) fn take_macros(unit: &mut Unit<'_>, scope: &mut Draft<'_>, progress: 
             Ok(meaning) => meanings.push((name, meaning)),
             Err(mut fault) => {
                 if !unit.macros.all[index].takes_arguments {
-                    fault = fault!(token, Unsupported, "it is a macro that is no constant: {}", fault.error.message());
+                    fault =
+                        fault!(token, Unsupported, "it is a macro whose value is not known: {}", fault.error.message());
                 }
                 scope.pass_over(name, unit.source.reason(&fault));
             }

@@ -112,11 +112,12 @@ impl Preprocessor {
         if !status.success() {
             let complaint = String::from_utf8_lossy(&complaint);
             let cause = complaint.lines().find(|line| line.contains("error")).unwrap_or(complaint.trim());
-            return Err(error!(
-                Io,
-                "`{program}` cannot preprocess the header ({status}): {}",
-                cause.trim_start_matches("<stdin>:")
-            ));
+            // A place in our own list of `#include`s means nothing to the user.
+            let cause = cause
+                .strip_prefix("<stdin>:")
+                .and_then(|cause| cause.split_once(' '))
+                .map_or(cause, |(_, cause)| cause);
+            return Err(error!(Io, "`{program}` cannot preprocess the header ({status}): {cause}"));
         }
         Ok(String::from_utf8_lossy(&output).into_owned())
     }

@@ -65,6 +65,11 @@ impl Library {
         &self.opened.name
     }
 
+    /// The file that the loader found it in, where the system tells: on Linux.
+    pub fn path(&self) -> Option<std::path::PathBuf> {
+        self.opened.handle.path()
+    }
+
     /// The address of a function or global variable. `name@VERSION` asks for one version of it.
     pub fn address(&self, symbol: &str) -> Result<*const c_void> {
         Ok(self.opened.handle.symbol(symbol)?)

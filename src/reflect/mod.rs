@@ -22,6 +22,7 @@ use std::fmt;
 pub use host_data::HostData;
 pub use parts::Key;
 
+use crate::cdecl::Prototype;
 use crate::error::Result;
 use crate::types::{
     Bits, Constant, Item, Kind, Length, Member, Name, RecordBuilder, RecordKind, Scope, Signature, Storage, TagKind,
@@ -119,6 +120,14 @@ impl Signature {
     /// It as a [`What::Func`] with no name.
     pub fn reflect(&self) -> Reflection {
         Reflection::of(Type::function(self.clone()))
+    }
+}
+
+impl Prototype {
+    /// It as a [`What::Func`], with its names.
+    pub fn reflect(&self) -> Reflection {
+        let role = Role::Function { sym_name: self.link_name.clone() };
+        Reflection { ty: Type::function(self.signature.clone()), name: self.name.clone(), role }
     }
 }
 

@@ -118,6 +118,32 @@ impl Handle {
         Ok(Self { library: std::mem::ManuallyDrop::new(library), unload: flags.unload })
     }
 
+    /// The file that was loaded. The program itself has none.
+    #[cfg(target_os = "linux")]
+    pub fn path(&self) -> Option<std::path::PathBuf> {
+        use std::os::unix::ffi::OsStrExt;
+        /// The start of `struct link_map`.
+        #[repr(C)]
+        struct LinkMap {
+            _base: usize,
+            name: *const std::ffi::c_char,
+        }
+        let mut map: *const LinkMap = std::ptr::null();
+        // SAFETY: the copy of the library is consumed without closing it. On success the loader gives
+        // its own record of the library, whose name ends in NUL and lasts while the library is open.
+        let name = unsafe {
+            let handle = std::ptr::read(&*self.library).into_raw();
+            (libc::dlinfo(handle, libc::RTLD_DI_LINKMAP, (&raw mut map).cast()) == 0)
+                .then(|| std::ffi::CStr::from_ptr((*map).name))
+        };
+        name.filter(|name| !name.is_empty()).map(|name| OsStr::from_bytes(name.to_bytes()).into())
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn path(&self) -> Option<std::path::PathBuf> {
+        None
+    }
+
     /// The address of `name` or `name@VERSION`, which is never null.
     pub fn symbol(&self, name: &str) -> Result<*mut c_void> {
         let failed =

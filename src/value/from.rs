@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use super::{BytesMut, CodePointer, Members, Memory, Value, WideFloat, float};
+use crate::types::{Constant, FloatFormat};
 
 macro_rules! from {
     ($($([$($generics:tt)*])? $value:ident: $source:ty => $make:expr;)*) => {$(
@@ -40,6 +41,14 @@ from! {
     x: f32 => Self::Float(float::widen(x));
     x: f64 => Self::Float(x);
     x: WideFloat => Self::WideFloat(x);
+    constant: &'a Constant => match constant {
+        Constant::Int(n) => (*n).into(),
+        Constant::Float(x) => Self::Float(*x),
+        Constant::WideFloat(bits) => Self::WideFloat(WideFloat::from_bits(FloatFormat::Binary128, *bits)),
+        Constant::Text(text) => Self::Text(Cow::Borrowed(text)),
+        Constant::Address(0) => Self::Null,
+        Constant::Address(address) => Self::Pointer(*address as usize),
+    };
 
     [T] pointer: *const T => if pointer.is_null() { Self::Null } else { Self::Pointer(pointer.expose_provenance()) };
     [T] pointer: *mut T => pointer.cast_const().into();

@@ -39,7 +39,10 @@ fn every_system_header_is_as_gcc_sees_it() {
         let mut gcc = Command::new("gcc");
         gcc.args(["-D_GNU_SOURCE", "-aux-info"]).arg(&functions);
         let faults = match scope.include_with(&preprocessor, [format!("<{header}>")]) {
-            Ok(()) => judge.disagreements(&mut gcc, &format!("{FLOAT_NAMES}#include <{header}>"), &scope),
+            // Some macros use `size_t`, `NULL` or `offsetof`, which we have built in, and their headers do not declare.
+            Ok(()) => {
+                judge.disagreements(&mut gcc, &format!("{FLOAT_NAMES}#include <{header}>\n#include <stddef.h>"), &scope)
+            }
             Err(error) => vec![error.to_string()],
         };
         if !faults.is_empty() {

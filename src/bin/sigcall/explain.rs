@@ -7,7 +7,7 @@ use sigcall::abi::{Plan, Shape};
 use sigcall::types::Kind;
 use sigcall::{Builder, ErrorKind, Signature, Target};
 
-use crate::declarations::{Targeted, parse_signature};
+use crate::declarations::{Targeted, parse_function};
 use crate::failure::Outcome;
 
 /// Show a signature's C prototype, where each argument travels, and which builders take it
@@ -27,14 +27,17 @@ impl Explain {
     pub fn run(self, out: &mut impl Write) -> Outcome {
         let scope = self.declarations.scope()?;
         let (name, signature) = match scope.get(&self.signature) {
-            Some(_) => (self.signature.as_str(), scope.function(&self.signature)?.ty.clone()),
-            None => ("f", parse_signature(&scope, &self.signature)?),
+            Some(_) => (self.signature.as_str().into(), scope.function(&self.signature)?.ty.clone()),
+            None => {
+                let function = parse_function(&scope, &self.signature)?;
+                (function.name.unwrap_or_else(|| "f".into()), function.signature)
+            }
         };
         let shape = Shape::new(&signature)?;
         // A host that has no plans still has builders to tell of.
         let plan = signature.convention().map(|_| Plan::new(&shape)).transpose()?;
 
-        writeln!(out, "{};", signature.to_c(name))?;
+        writeln!(out, "{};", signature.to_c(&name))?;
         if let Some(plan) = plan {
             writeln!(out, "\n{} on {}:", plan.convention, signature.target())?;
             write_plan(out, &shape, &plan)?;

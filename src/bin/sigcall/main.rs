@@ -9,6 +9,8 @@ mod explain;
 mod failure;
 mod json;
 mod layout;
+mod reflect;
+mod symbols;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -41,6 +43,8 @@ enum Command {
     Layout(layout::ShowLayout),
     Decode(decode::Decode),
     Encode(encode::Encode),
+    Reflect(reflect::Reflect),
+    Symbols(symbols::Symbols),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(sigcall completions bash)")]
     Completions {
@@ -58,6 +62,8 @@ impl Command {
             Self::Layout(command) => command.run(out),
             Self::Decode(command) => command.run(out),
             Self::Encode(command) => command.run(out),
+            Self::Reflect(command) => command.run(out),
+            Self::Symbols(command) => command.run(out),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "sigcall", &mut script);

@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 
-use sigcall::types::{Kind, Storage, Text};
+use sigcall::types::{Constant, Kind, Storage, Text};
 use sigcall::value::{self, Place};
 use sigcall::{Error, ErrorKind, Result, Scope, Signature, ToC, Type, Value};
 
@@ -23,6 +23,7 @@ struct Argument<'w> {
 enum Form<'w> {
     Text(&'w [u8]),
     Json(Document, &'w str),
+    Constant(Constant),
     Bytes(Vec<u8>),
     /// Bytes that C gets the address of, followed by a NUL in case it takes them for a string.
     Buffer {
@@ -81,6 +82,7 @@ impl<'w> Arguments<'w> {
         let lend = |argument: &'a mut Argument<'w>| match &mut argument.form {
             Form::Text(text) => Lent::Value(Value::Text((*text).into())),
             Form::Json(document, text) => Lent::Json(document.root(text, scope)),
+            Form::Constant(constant) => Lent::Value((&*constant).into()),
             Form::Bytes(bytes) => Lent::Value(bytes.as_slice().into()),
             Form::Buffer { bytes, .. } => Lent::Value(bytes.split_last_mut().map(|(_nul, bytes)| bytes).into()),
         };
@@ -165,6 +167,9 @@ impl Reader<'_> {
             return Ok(if is_buffer { buffer(word.to_vec()) } else { Form::Text(word) });
         }
         let text = utf8(word)?;
+        if is_c_expression(text) {
+            return self.scope.evaluate(text).map(Form::Constant);
+        }
         let document = Document::parse(text)?;
         if is_buffer && text.trim() != "null" {
             let (array, given): (Type, _) = ("[I3u]".parse()?, document.root(text, self.scope));
@@ -174,6 +179,12 @@ impl Reader<'_> {
         }
         Ok(Form::Json(document, text))
     }
+}
+
+/// Whether it is such as `O_WRONLY | O_CREAT`, `~0u` or `sizeof(struct tm)`, and no JSON.
+fn is_c_expression(text: &str) -> bool {
+    !text.trim_start().starts_with(['[', '{', '"'])
+        && text.contains(['|', '&', '^', '~', '(', '<', '>', '*', '/', '%', '\''])
 }
 
 fn split_prefix(word: &[u8]) -> Option<(&[u8], &[u8])> {

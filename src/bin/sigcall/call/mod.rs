@@ -12,7 +12,7 @@ use sigcall::{Builder, ErrorKind, Library, Result, Scope, Signature, Target};
 
 use self::argument::Arguments;
 use crate::calling::{self, crash};
-use crate::declarations::{Declarations, parse_signature};
+use crate::declarations::{Declarations, Named, parse_function};
 use crate::failure::{Failure, Outcome, wrong_value};
 use crate::json;
 
@@ -85,7 +85,7 @@ impl Call {
             // SAFETY: the user asks for this library's code to be run.
             unsafe { Library::open(&self.library) }?.with_builder(builder)
         };
-        let function = library.function(link_name, &signature)?;
+        let function = library.function(&link_name, &signature)?;
         let returned = calling::call(&self.symbol, &function, &arguments.lend(&scope))?;
 
         let mut text = Vec::new();
@@ -122,17 +122,19 @@ impl Call {
             }
             (None, _) => {
                 let symbol = scope.function(name)?;
-                let link_name = symbol.link_name.as_deref().filter(|_| name == self.symbol).unwrap_or(&self.symbol);
+                let link_name =
+                    symbol.link_name.as_deref().filter(|_| name == self.symbol).unwrap_or(&self.symbol).to_owned();
                 return Ok(Described { signature: symbol.ty.clone(), is_c: true, link_name, words: &self.words });
             }
         };
-        let signature = parse_signature(scope, &text).map_err(|error| match self.sig {
+        let Named { signature, link_name, .. } = parse_function(scope, &text).map_err(|error| match self.sig {
             None if !text.contains(['>', '(']) && scope.items().next().is_some() => {
                 scope.function(name).err().unwrap_or(error)
             }
             _ => error,
         })?;
-        Ok(Described { signature, is_c: !text.contains("->"), link_name: &self.symbol, words })
+        let link_name = link_name.as_deref().filter(|_| name == self.symbol).unwrap_or(&self.symbol).to_owned();
+        Ok(Described { signature, is_c: !text.contains("->"), link_name, words })
     }
 }
 
@@ -141,6 +143,6 @@ struct Described<'a> {
     signature: Signature,
     /// Whether it was declared in C, which cannot tell a string from a `char *`.
     is_c: bool,
-    link_name: &'a str,
+    link_name: String,
     words: &'a [OsString],
 }

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use sigcall::types::{Constant, FloatFormat, Kind, Storage};
+use sigcall::types::{FloatFormat, Kind, Storage};
 use sigcall::value::{Place, WideFloat};
-use sigcall::{Result, Scope, ToC, Value};
+use sigcall::{ErrorKind, Result, Scope, ToC, Value};
 
 use super::parse::{Form, Node};
 use crate::failure::wrong_value;
@@ -12,21 +12,14 @@ use crate::failure::wrong_value;
 /// A name is one of the scope's constants, or of the place's enum.
 fn put_name(name: &str, scope: &Scope, place: Place<'_, '_>) -> Result<()> {
     match scope.get(name) {
-        Some(_) => place.copy(&constant(scope.constant(name)?)),
+        Some(_) => place.copy(&Value::from(scope.constant(name)?)),
+        None if name.contains(['|', '+', '-']) => place.copy(&Value::from(&scope.evaluate(name)?)),
         None if matches!(place.ty().kind(), Kind::Enum(_)) => place.text(name.as_bytes()),
-        None => Err(wrong_value(format!("`{name}` is no JSON value and no known constant"))
-            .with_hint("a string in JSON has double quotes")),
-    }
-}
-
-/// The value of an enum constant or a `#define`.
-pub fn constant(constant: &Constant) -> Value<'_> {
-    match constant {
-        Constant::Int(n) => (*n).into(),
-        Constant::Float(x) => (*x).into(),
-        Constant::Text(text) => Value::Text(Cow::Borrowed(text)),
-        Constant::Address(address) => Value::Pointer(*address as usize),
-        _ => Value::Void,
+        None => Err(match scope.constant(name) {
+            Err(why) if why.kind() == ErrorKind::Unsupported => why,
+            _ => wrong_value(format!("`{name}` is no JSON value and no known constant"))
+                .with_hint("a string in JSON has double quotes"),
+        }),
     }
 }
 
@@ -80,7 +73,13 @@ fn put_string(text: &str, place: Place<'_, '_>) -> Result<()> {
 fn put_word<'v>(node: Node<'v>, place: Place<'_, 'v>) -> Result<()> {
     match node.source() {
         word if word.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '-' | '+' | '.')) => {
-            put_number(word, place)
+            // `-EINVAL` and `1|O_CREAT` start as numbers do.
+            let is_expression = || word.contains('|') || node.scope.get(&word[1..]).is_some();
+            if node.scope.items().next().is_some() && is_expression() {
+                put_name(word, node.scope, place)
+            } else {
+                put_number(word, place)
+            }
         }
         "null" => place.null(),
         "true" => place.bool(true),
