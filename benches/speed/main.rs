@@ -1,6 +1,7 @@
 //! `cargo bench` runs every area, and `cargo bench -- AREA...` only those.
 #![allow(unsafe_code)]
 
+mod cdecl;
 #[path = "../../tests/common/mod.rs"]
 mod common;
 mod harness;
@@ -8,6 +9,7 @@ mod view;
 
 const AREAS: &[(&str, fn())] = &[
     // One line for each area.
+    ("cdecl", cdecl::run),
     ("view", view::run),
 ];
 

@@ -176,7 +176,7 @@ impl Parser<'_, '_> {
         let token = self.peek();
         let align = if self.at_type() {
             let ty = self.nested(Self::type_name)?;
-            self.complete(ty, token)?.align()
+            self.standard_alignment(&self.complete(ty, token)?, token)?
         } else {
             self.count()?
         };
@@ -305,7 +305,7 @@ impl Parser<'_, '_> {
 
     /// The integer that a machine mode names.
     pub fn mode_rank(&self, mode: &str) -> Option<Rank> {
-        Rank::of_size(match bare(mode) {
+        let size = match bare(mode) {
             "QI" | "byte" => 1,
             "HI" => 2,
             "SI" => 4,
@@ -313,7 +313,8 @@ impl Parser<'_, '_> {
             "TI" => 16,
             "word" | "pointer" | "unwind_word" => self.target.model().pointer_size,
             _ => return None,
-        })
+        };
+        if size == 8 { Some(super::builtin::widest(self.target)) } else { Rank::of_size(size) }
     }
 
     /// Applies what a typedef, a type name or a place within a declarator says about the type itself.

@@ -11,8 +11,8 @@ pub(super) fn named(name: &str, target: Target) -> Option<Type> {
         "wchar_t" => return Some(Type::int(Int::plain(Rank::WChar, target), target)),
         "size_t" | "uintptr_t" => (Rank::Size, false),
         "ssize_t" | "ptrdiff_t" | "intptr_t" => (Rank::Size, true),
-        "intmax_t" => (Rank::Bits64, true),
-        "uintmax_t" => (Rank::Bits64, false),
+        "intmax_t" => (widest(target), true),
+        "uintmax_t" => (widest(target), false),
         "char16_t" => (Rank::Bits16, false),
         "char32_t" => (Rank::Bits32, false),
         "__int128_t" => (Rank::Bits128, true),
@@ -27,6 +27,11 @@ pub(super) fn named(name: &str, target: Target) -> Option<Type> {
         },
     };
     Some(Type::int(Int::with_sign(rank, signed, target), target))
+}
+
+/// The first of C's integer types that has 64 bits.
+pub(super) fn widest(target: Target) -> Rank {
+    if Rank::Long.size(target) == 8 { Rank::Long } else { Rank::LongLong }
 }
 
 /// The floating types that some compilers have as keywords, and others as typedefs.

@@ -103,7 +103,15 @@ impl Parser<'_, '_> {
     }
 
     fn refuse(&mut self, name: Token, fault: &Fault) {
-        self.scope.define(self.name(name), Item::Refused(self.source.reason(fault)));
+        let text = self.text(name);
+        let is_first_refusal =
+            self.waiting.contains(text) || !matches!(self.scope.added().get(text), Some(Item::Refused(_)));
+        if self.postponed && is_first_refusal {
+            self.waiting.insert(text);
+        } else {
+            self.waiting.remove(text);
+        }
+        self.scope.define(text.into(), Item::Refused(self.source.reason(fault)));
     }
 
     /// Skips a declaration that cannot be parsed, and refuses the names that it seems to declare.
@@ -115,7 +123,7 @@ impl Parser<'_, '_> {
             match token.kind {
                 Tok::End | Tok::Punct(b';') => return,
                 Tok::Punct(b',') => named = false,
-                Tok::Punct(b'(') if !named && next.is(b'*') => {}
+                Tok::Punct(b'(') if !named && (next.is(b'*') || next.is(b'^')) => {}
                 Tok::Punct(b'(' | b'[' | b'{') => {
                     self.skip_to(&[]);
                     self.advance();
@@ -182,7 +190,7 @@ impl Parser<'_, '_> {
     fn check_undeclared(&self, name: &str, token: Token) -> Parsed<()> {
         match self.scope.added().get(name) {
             None => Ok(()),
-            Some(Item::Refused(_)) if !self.may_postpone => Ok(()),
+            Some(Item::Refused(_)) if !self.may_postpone && self.waiting.contains(name) => Ok(()),
             Some(Item::Refused(reason)) => Err(Fault::refused("", reason, token)),
             Some(_) => Err(fault!(token, Signature, "`{name}` is already declared as something else")),
         }
@@ -194,13 +202,12 @@ impl Parser<'_, '_> {
             Some(Item::Global(old)) => (Some(old.ty), old.link_name, old.library),
             _ => (None, None, None),
         };
-        match (old, self.scope.added().get(&name).map(|item| matches!(item, Item::Refused(_)))) {
-            (_, None) => {}
+        match (old, self.scope.added().get(&name).is_some()) {
+            (_, false) => {}
             (Some(old), _) if says_less(&ty, &old) => ty = old,
             (Some(old), _) if says_less(&old, &ty) => {}
             (Some(old), _) if self.same_type(&old, &ty, token)? => ty = old,
-            // It was postponed, or will be read again after what was.
-            (_, Some(true)) if self.may_postpone => self.postponed = true,
+            _ if self.may_postpone && self.waiting.contains(&*name) => self.postponed = true,
             _ => self.check_undeclared(&name, token)?,
         }
         let renamed = || self.pragmas.link_names.get(&*name).map(|&symbol| symbol.into());
@@ -258,13 +265,7 @@ impl Parser<'_, '_> {
     /// A function's declaration on its own, whose name may be left out.
     pub fn prototype(&mut self) -> Parsed<(Option<Name>, Option<Name>, Signature)> {
         let specifiers = self.specifiers()?;
-        let start = self.at;
-        let place = if self.tokens[start..].iter().any(|token| token.kind == Tok::Keyword(Keyword::Asm)) {
-            Place::Declaration
-        } else {
-            Place::Parameter
-        };
-        let Declared { name, token, ty, label, .. } = self.declarator(&specifiers, place)?;
+        let Declared { name, token, ty, label, .. } = self.declarator(&specifiers, Place::Prototype)?;
         self.eat(b';');
         self.expect_end()?;
         let function = if let Kind::Pointer(function) = ty.kind() { function } else { &ty };

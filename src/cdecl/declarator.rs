@@ -35,6 +35,8 @@ pub(super) enum Place {
     Declaration,
     Parameter,
     TypeName,
+    /// A function's declaration on its own, whose name may be left out.
+    Prototype,
 }
 
 /// A name and its type.
@@ -75,7 +77,7 @@ impl Parser<'_, '_> {
 
     fn declarator_tail(&mut self, place: Place, declared: &mut Declared) -> Parsed<()> {
         self.attributes(&mut declared.attributes)?;
-        if place != Place::Declaration {
+        if matches!(place, Place::Parameter | Place::TypeName) {
             return Ok(());
         }
         if let Some(token) = self.eat_kind(Tok::Keyword(Keyword::Asm)) {
@@ -84,7 +86,7 @@ impl Parser<'_, '_> {
             // Apple's symbols start with an underscore, which its loader adds to the name that it is given.
             let bare = label.strip_prefix('_').filter(|_| self.target == crate::target::Target::Aarch64Apple);
             declared.label = Some(bare.unwrap_or(&label).into());
-        } else if self.eat(b':') {
+        } else if place == Place::Declaration && self.eat(b':') {
             declared.width = Some(self.contained(b",;", Self::count)?);
         }
         self.attributes(&mut declared.attributes)
@@ -163,6 +165,7 @@ impl Parser<'_, '_> {
         let inner = match self.peek().kind {
             Tok::Punct(b'*' | b'&' | b'(') | Tok::Convention(_) | Tok::Keyword(Keyword::OtherConvention) => true,
             Tok::Punct(b'[') => !self.at_attribute(),
+            Tok::Name if place == Place::Prototype => self.peek_at(1).is(b')') && self.peek_at(2).is(b'('),
             Tok::Name => place == Place::Parameter && !self.at_type() && self.peek_at(1).kind != Tok::Name,
             _ => false,
         };

@@ -4,7 +4,7 @@ use super::fault::{Parsed, fault};
 use super::operand::{Operand, Value};
 use super::parser::{Parser, Progress, Tags};
 use super::source::Unit;
-use super::token::{Tok, Token};
+use super::token::{Basic, Tok, Token};
 use crate::types::{Constant, Draft, Item, Name, Symbol, Type};
 
 /// What a macro gives the scope.
@@ -48,7 +48,14 @@ pub(super) fn take_macros(unit: &mut Unit<'_>, scope: &mut Draft<'_>, progress: 
                     fault =
                         fault!(token, Unsupported, "it is a macro whose value is not known: {}", fault.error.message());
                 }
-                scope.pass_over(name, unit.source.reason(&fault));
+                let reason = unit.source.reason(&fault);
+                let hides_constant =
+                    !unit.macros.all[index].takes_arguments && matches!(scope.get(&name), Some(Item::Constant(_)));
+                if hides_constant {
+                    meanings.push((name, Meaning::Alias(Item::Refused(reason))))
+                } else {
+                    scope.pass_over(name, reason)
+                }
             }
         }
     }
@@ -70,6 +77,10 @@ impl Parser<'_, '_> {
         {
             return Ok((Meaning::Alias(alias), None));
         }
+        if self.is_plain_type_name() {
+            let ty = self.type_name()?;
+            return self.expect_end().map(|()| (Meaning::Alias(Item::Type(ty)), None));
+        }
         if self.peek().kind == Tok::End {
             return Err(fault!(name, Unsupported, "it is empty"));
         }
@@ -82,6 +93,14 @@ impl Parser<'_, '_> {
         let reusable =
             is_one_operand && !matches!(value.value, Value::Text(_)) && !self.tokens.iter().any(|token| token.painted);
         Ok((meaning, reusable.then_some(value)))
+    }
+
+    /// Whether the expansion is such as `unsigned long`, for which a typedef can stand. A lone
+    /// `signed` or `_Complex` is meant to have more words after it.
+    fn is_plain_type_name(&self) -> bool {
+        let words = &self.tokens[..self.tokens.len() - 1];
+        let is_partial = matches!(words, [Token { kind: Tok::Basic(Basic::Signed | Basic::Complex), .. }]);
+        self.at_type() && !is_partial && words.iter().all(|word| matches!(word.kind, Tok::Basic(_) | Tok::Name))
     }
 
     /// What `name` is after `#define name original`.

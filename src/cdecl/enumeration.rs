@@ -104,6 +104,9 @@ impl Parser<'_, '_> {
         let signed = fixed.map_or_else(|| values.iter().any(|(_, value)| *value < 0), |base| base.signed);
         let mode = head.attributes.known.iter().find(|(attribute, _)| *attribute == Attribute::Mode);
         let ranks: &[Rank] = match (mode, fixed) {
+            (Some(&(_, mode)), _) if !self.follows_gcc() => {
+                return Err(fault!(mode, Unsupported, "`mode` on an enum is not supported for this target"));
+            }
             (Some(&(_, mode)), _) => &[self.mode_rank(self.text(mode)).ok_or_else(|| {
                 fault!(mode, Unsupported, "the mode `{}` is not supported on an enum", self.text(mode))
             })?],

@@ -1,10 +1,11 @@
 //! The grammar of constant expressions.
 
-use super::fault::{At, Parsed, fault};
+use super::fault::{Parsed, fault};
 use super::operand::{NOT_CONSTANT, Operand, Value};
 use super::parser::Parser;
 use super::token::{Keyword, Tok, Token};
-use crate::types::{Kind, Length, Qualifiers, Rank, Type};
+use crate::target::Target;
+use crate::types::{Kind, Length, Member, Qualifiers, Rank, Type};
 
 fn precedence(operator: Tok) -> Option<u8> {
     Some(match operator {
@@ -125,13 +126,10 @@ impl Parser<'_, '_> {
         self.measurement(ty, is_size, operator)
     }
 
-    fn measurement(&self, ty: Type, is_size: bool, operator: Token) -> Parsed<Operand> {
+    fn measurement(&mut self, ty: Type, is_size: bool, operator: Token) -> Parsed<Operand> {
         let ty = self.complete(ty, operator)?;
         let bytes = match ty.kind() {
-            // gcc's `_Alignof`, unlike its `__alignof__`, depends on the vector instructions that are enabled.
-            Kind::Vector(_) if !is_size && ty.align() > 16 && !self.text(operator).starts_with("__") => {
-                return Err(fault!(operator, Unsupported, "this alignment depends on the compiler's options"));
-            }
+            _ if !is_size && !self.text(operator).starts_with("__") => self.standard_alignment(&ty, operator)?,
             _ if !is_size => ty.align(),
             Kind::Void | Kind::Function(_) => 1,
             Kind::Array(array) if !matches!(array.length, Length::Fixed(_)) => {
@@ -140,6 +138,26 @@ impl Parser<'_, '_> {
             _ => ty.size(),
         };
         Ok(Operand::int(bytes as i128, self.int_type(Rank::Size, false)))
+    }
+
+    /// `_Alignof`. Unlike `__alignof__`, gcc caps it by the vector instructions that are enabled,
+    /// unless an attribute has set the alignment.
+    pub fn standard_alignment(&mut self, ty: &Type, token: Token) -> Parsed<usize> {
+        let mut cause = Some(ty).filter(|_| ty.align() > 16 && self.target == Target::X86_64Linux);
+        while let Some(part) = cause.filter(|part| part.align_before_typedef().is_none()) {
+            cause = match part.kind() {
+                Kind::Vector(_) => {
+                    return Err(fault!(token, Unsupported, "this alignment depends on the compiler's options"));
+                }
+                Kind::Array(array) => Some(&array.element),
+                Kind::Record(record) if record.requested_align().is_none() => {
+                    self.progress.spend(record.members().len(), token)?;
+                    record.members().iter().map(Member::ty).find(|member| member.align() == part.align())
+                }
+                _ => None,
+            };
+        }
+        Ok(ty.align())
     }
 
     pub fn postfix(&mut self, mut operand: Operand) -> Parsed<Operand> {
@@ -222,7 +240,7 @@ impl Parser<'_, '_> {
         let member = self.member_of(Operand { ty, value: Value::Object(0) })?;
         match self.postfix(member)?.value {
             Value::Object(offset) => Ok(Operand::int(offset.into(), self.int_type(Rank::Size, false))),
-            _ => Err(crate::error::error!(Signature, "this offset is not a constant")).at(token),
+            _ => Err(fault!(token, Signature, "this offset is not a constant")),
         }
     }
 }

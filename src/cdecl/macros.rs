@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::fault::{Parsed, fault};
 use super::source::Source;
@@ -77,6 +77,21 @@ impl<'t> Macros<'t> {
 
     pub fn undefine(&mut self, name: &str) {
         self.current.remove(name);
+    }
+
+    /// Makes current the definitions that are among the lines of `cc -dM`, and no others.
+    pub fn settle(&mut self, text: &'t str, last_definitions: &str) {
+        let lines: HashSet<&str> =
+            last_definitions.lines().filter_map(|line| line.trim_end().strip_prefix("#define ")).collect();
+        let stands =
+            |(_, known): &(usize, &Macro)| lines.contains(&text[known.name.start as usize..known.definition.end]);
+        self.current = self
+            .all
+            .iter()
+            .enumerate()
+            .filter(stands)
+            .map(|(index, known)| (&text[known.name.span()], index))
+            .collect();
     }
 
     /// `#pragma push_macro`.

@@ -94,8 +94,9 @@ impl Scope {
         preprocessor: &Preprocessor,
         headers: impl IntoIterator<Item = impl AsRef<Path>>,
     ) -> Result<()> {
-        let text = preprocessor.run(headers)?;
-        let unit = Unit::read(&text, Mode::Header)?;
+        let (text, last_definitions) = preprocessor.run(headers)?;
+        let mut unit = Unit::read(&text, Mode::Header)?;
+        unit.macros.settle(&text, &last_definitions);
         preprocessor::check_target(&unit, self.target())?;
         self.declare_unit(unit)
     }

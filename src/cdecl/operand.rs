@@ -204,7 +204,9 @@ impl Parser<'_, '_> {
         match (left.kind(), promoted(left), right.kind(), promoted(right)) {
             (_, Some(a), _, Some(b)) => {
                 let wider = std::cmp::max_by_key(b, a, |int| (int.rank.size(target), !int.signed));
-                Ok(Type::int(wider, target))
+                // Where `long` is no wider than `int`, it still ranks higher.
+                let by_rank = |int: &Int| (int.rank.size(target), int.rank == Rank::LongLong, int.rank == Rank::Long);
+                Ok(self.int_type(std::cmp::max_by_key(b, a, by_rank).rank, wider.signed))
             }
             (Kind::Float(a), _, Kind::Float(b), _) => {
                 Ok(if width(a.format) < width(b.format) { right } else { left }.clone())

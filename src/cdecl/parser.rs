@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::fault::{Cause, Fault, Parsed, fault};
 use super::operand::Operand;
@@ -68,6 +68,8 @@ pub(super) struct Parser<'a, 's> {
     pub may_postpone: bool,
     /// Whether the current declaration has such a function, and must be read again at the end.
     pub postponed: bool,
+    /// The names that are refused only until then.
+    pub waiting: HashSet<&'a str>,
     depth: usize,
 }
 
@@ -92,6 +94,7 @@ impl<'a, 's> Parser<'a, 's> {
             parameters: Vec::new(),
             may_postpone: false,
             postponed: false,
+            waiting: HashSet::default(),
             depth: 0,
         }
     }

@@ -13,6 +13,10 @@ use crate::types::limits;
 /// How much of what a failing compiler says is kept, in bytes.
 const COMPLAINT_KEPT: u64 = 2000;
 
+/// Options that change layouts or calls, and leave no trace in the preprocessor's output.
+const LAYOUT_OPTIONS: [&str; 6] =
+    ["-fshort-enums", "-fpack-struct", "-funsigned-bitfields", "-fsso-struct", "-mms-bitfields", "-mabi=ms"];
+
 /// How headers are preprocessed. No shell is involved, and no macro is defined but those given here.
 ///
 /// ```
@@ -54,7 +58,7 @@ impl Preprocessor {
         self
     }
 
-    fn command(&self) -> Result<Command> {
+    fn command(&self, dump: &str) -> Result<Command> {
         let compiler = self.compiler.clone().or_else(|| std::env::var_os("CC"));
         let words: Vec<&OsStr> = match compiler.as_deref().map(|compiler| (compiler, compiler.to_str())) {
             Some((compiler, Some(line))) if !Path::new(compiler).is_file() => {
@@ -62,8 +66,18 @@ impl Preprocessor {
             }
             whole => whole.map(|(compiler, _)| compiler).into_iter().collect(),
         };
+        if let Some(option) = words
+            .iter()
+            .find(|word| LAYOUT_OPTIONS.iter().any(|option| word.as_encoded_bytes().starts_with(option.as_bytes())))
+        {
+            return Err(error!(
+                Unsupported,
+                "the compiler's option `{}` changes layouts or calls, which here follow the target's own rules",
+                option.display()
+            ));
+        }
         let mut command = Command::new(words.first().copied().unwrap_or("cc".as_ref()));
-        command.args(words.iter().skip(1)).args(["-E", "-dD", "-w", "-x", "c"]);
+        command.args(words.iter().skip(1)).args(["-E", dump, "-w", "-x", "c"]);
         for dir in &self.include_dirs {
             // The leading `./` keeps a name that starts with `-`, `=` or `@` from meaning more.
             command.arg("-I").arg(Path::new(".").join(dir));
@@ -81,10 +95,19 @@ impl Preprocessor {
         Ok(command)
     }
 
-    /// The text of `headers`, with its line markers and the definitions of its macros.
-    pub(super) fn run(&self, headers: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<String> {
+    /// The text of `headers` with its line markers and `#define`s, and the `#define`s that stand at
+    /// its end. The text alone does not tell those, since `#pragma pop_macro` leaves no trace in it.
+    pub(super) fn run(&self, headers: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<(String, String)> {
         let input: String = headers.into_iter().map(|header| include_line(header.as_ref())).collect::<Result<_>>()?;
-        let mut command = self.command()?;
+        std::thread::scope(|threads| {
+            let last_definitions = threads.spawn(|| self.output("-dM", &input));
+            let text = self.output("-dD", &input)?;
+            Ok((text, last_definitions.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
+        })
+    }
+
+    fn output(&self, dump: &str, input: &str) -> Result<String> {
+        let mut command = self.command(dump)?;
         let program = command.get_program().display().to_string();
         let failed = |cause: std::io::Error| {
             error!(Io, "cannot run the C preprocessor `{program}`: {cause}")

@@ -11,6 +11,11 @@ use std::process::Command;
 use sigcall::types::{Constant, Item, Kind, Length, Member, Precision, Rank, Role, TagKind, Variadic};
 use sigcall::{Convention, Scope, Signature, Type};
 
+/// Goes before the C library's headers. gcc tells these from the types that they are stored and
+/// passed as, and the IR does not.
+pub const FLOAT_NAMES: &str = "#ifndef __clang__\n#define _Float32 float\n#define _Float64 double\n\
+                               #define _Float32x double\n#define _Float64x long double\n#endif\n";
+
 /// Checks scopes. What one text has shown is not asked again of the next.
 #[derive(Default)]
 pub struct Judge {
@@ -78,7 +83,13 @@ impl Judge {
 
     fn assert(&mut self, about: &str, condition: String, into: &mut String) {
         if self.asked.insert(condition.clone()) {
-            writeln!(into, "_Static_assert({condition}, {:?});", format!("{about}: {condition:.200}")).unwrap();
+            // This form makes clang fold what C does not call an integer constant expression.
+            writeln!(
+                into,
+                "_Static_assert(__builtin_constant_p({condition}) ? {condition} : 0, {:?});",
+                format!("{about}: {condition:.200}")
+            )
+            .unwrap();
         }
     }
 
@@ -99,7 +110,7 @@ impl Judge {
         if let Some(int) = ty.as_int() {
             self.assert(name, format!("(({name})-1 < 0) == {}", u8::from(int.signed)), &mut questions.about_names);
         }
-        if matches!(ty.kind(), Kind::Record(_)) && !ty.qualifiers().is_atomic {
+        if matches!(ty.kind(), Kind::Record(_)) {
             questions.types += 1;
             let alias = format!("judged_{}", questions.types);
             writeln!(questions.about_names, "typedef {name} {alias};").unwrap();
@@ -122,6 +133,7 @@ impl Judge {
                 return self.ask_about_members(outer, &format!("{path}[0]"), offset, &array.element, questions);
             }
             // One with a name is asked about under that name.
+            _ if ty.qualifiers().is_atomic => return,
             Kind::Record(record) if path.is_empty() || record.name().is_none() => record,
             _ => return,
         };

@@ -1,17 +1,14 @@
-//! Every header of glibc, Linux, zlib and SQLite that gcc compiles alone, against gcc.
+//! Real headers, and other targets, against their compilers.
 
 use std::collections::BTreeSet;
+use std::ffi::{CStr, c_void};
 use std::process::{Command, Stdio};
 
 use sigcall::types::Item;
-use sigcall::{ErrorKind, Preprocessor, Scope};
+use sigcall::{ErrorKind, Library, Preprocessor, Scope, Target, Value};
 
-use crate::common::judge::Judge;
+use crate::common::judge::{FLOAT_NAMES, Judge};
 use crate::common::run;
-
-/// gcc tells these from the types that they are stored and passed as, and the IR does not.
-const FLOAT_NAMES: &str = "#define _Float32 float\n#define _Float64 double\n#define _Float32x double\n\
-                           #define _Float64x long double\n";
 
 /// The headers of Debian's packages, as `#include` names them.
 fn installed_headers() -> BTreeSet<String> {
@@ -85,4 +82,80 @@ fn every_system_header_is_as_gcc_sees_it() {
     );
     assert!(wrong.is_empty(), "{wrong:#?}");
     assert!(headers > 1000 && share >= 99.5);
+}
+
+#[test]
+fn other_targets_read_c_as_their_compilers_do() {
+    let compilers = [
+        (Target::X86_64Linux, "clang --target=x86_64-linux-gnu -mavx512fp16"),
+        (Target::Aarch64Linux, "aarch64-linux-gnu-gcc"),
+        (Target::Aarch64Apple, "clang --target=arm64-apple-macos -ffreestanding"),
+        (Target::X86_64Windows, "clang --target=x86_64-pc-windows-msvc -ffreestanding -mavx512fp16"),
+    ];
+    let mut wrong = Vec::new();
+    for (target, compiler) in compilers {
+        for name in
+            ["types.h", "constants.h"].into_iter().chain((target == Target::X86_64Windows).then_some("microsoft.h"))
+        {
+            let header = format!("{}/tests/cdecl/c/{name}", env!("CARGO_MANIFEST_DIR"));
+            let mut scope = Scope::for_target(target);
+            scope.include_with(&Preprocessor::new().compiler(compiler), [&header]).unwrap();
+            let mut words = compiler.split(' ');
+            let mut command = Command::new(words.next().unwrap());
+            let mut faults =
+                Judge::default().disagreements(command.args(words), &format!("#include {header:?}"), &scope);
+            let names = scope.items().map(|(name, _)| name).chain(scope.tags().map(|(name, _)| name));
+            faults.extend(names.filter_map(|name| Some(scope.reflect(name).err()?.to_string())));
+            wrong.extend(faults.into_iter().map(|fault| format!("{target}: {fault}")));
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn sqlite_needs_nothing_but_its_header() -> sigcall::Result<()> {
+    let mut scope = Scope::new();
+    scope.include("sqlite3.h")?;
+    // SAFETY: SQLite's initialisers are harmless.
+    let library = unsafe { Library::open("sqlite3") }?;
+    let constant = |name| Value::from(scope.constant(name).unwrap());
+    let call = |name: &str, arguments: &[Value]| {
+        let function = library.function(name, &scope.function(name).unwrap().ty).unwrap();
+        // SAFETY: the signature is the header's, and each call below follows SQLite's rules.
+        unsafe { function.call(arguments) }.unwrap()
+    };
+    let (ok, null) = (constant("SQLITE_OK"), || Value::Null);
+    let (mut db, mut statement) = (std::ptr::null_mut::<c_void>(), std::ptr::null_mut::<c_void>());
+
+    assert_eq!(call("sqlite3_open", &[":memory:".into(), (&raw mut db).into()]), ok);
+    assert_eq!(call("sqlite3_exec", &[db.into(), "create table t (name, score)".into(), null(), null(), null()]), ok);
+    let insert = "insert into t values (?, ?)";
+    assert_eq!(
+        call("sqlite3_prepare_v2", &[db.into(), insert.into(), (-1).into(), (&raw mut statement).into(), null()]),
+        ok
+    );
+    // This text is overwritten before the row is stored, so only `SQLITE_TRANSIENT` can save it.
+    let mut text = *b"na\xc3\xafve\0";
+    let bind = [statement.into(), 1.into(), text.as_ptr().into(), (-1).into(), constant("SQLITE_TRANSIENT")];
+    assert_eq!(call("sqlite3_bind_text", &bind), ok);
+    std::hint::black_box(&mut text).fill(b'x');
+    assert_eq!(call("sqlite3_bind_double", &[statement.into(), 2.into(), 0.25.into()]), ok);
+    assert_eq!(call("sqlite3_step", &[statement.into()]), constant("SQLITE_DONE"));
+    assert_eq!(call("sqlite3_finalize", &[statement.into()]), ok);
+
+    let query = "select name, score from t";
+    assert_eq!(
+        call("sqlite3_prepare_v2", &[db.into(), query.into(), (-1).into(), (&raw mut statement).into(), null()]),
+        ok
+    );
+    assert_eq!(call("sqlite3_step", &[statement.into()]), constant("SQLITE_ROW"));
+    let name = call("sqlite3_column_text", &[statement.into(), 0.into()]).as_ptr().unwrap();
+    // SAFETY: the text ends in NUL, and lasts until the next step.
+    assert_eq!(unsafe { CStr::from_ptr(name.cast()) }, c"naïve");
+    assert_eq!(call("sqlite3_column_double", &[statement.into(), 1.into()]).as_f64(), Some(0.25));
+    assert_eq!(call("sqlite3_column_name", &[statement.into(), 1.into()]), "score".into());
+    assert_eq!(call("sqlite3_finalize", &[statement.into()]), ok);
+    assert_eq!(call("sqlite3_close", &[db.into()]), ok);
+    assert_eq!(call("sqlite3_libversion", &[]), constant("SQLITE_VERSION"));
+    Ok(())
 }
