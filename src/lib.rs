@@ -7,6 +7,7 @@ pub mod types;
 mod syntax;
 
 mod cdecl;
+mod sigfile;
 
 pub mod reflect;
 
@@ -26,6 +27,7 @@ mod activity;
 pub mod typed;
 
 mod function;
+mod module;
 
 pub mod callback;
 
@@ -37,6 +39,8 @@ pub use cdecl::{Preprocessor, Prototype};
 pub use error::{Error, ErrorKind, Excerpt, Result};
 pub use frame::Builder;
 pub use function::{Function, Global, Library, Typed};
+pub use function::{Function, Library, Typed};
+pub use module::Module;
 pub use plain::Plain;
 pub use syntax::{IntoSignature, IntoType};
 pub use sys::errno::{errno, set_errno};

@@ -60,6 +60,10 @@ impl Library {
         Self { opened: self.opened.clone(), builder }
     }
 
+    pub(crate) fn builder(&self) -> &Builder {
+        &self.builder
+    }
+
     /// The name that it was opened by.
     pub fn name(&self) -> &str {
         &self.opened.name

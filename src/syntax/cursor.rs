@@ -36,6 +36,16 @@ impl<'a> Cursor<'a> {
         Self { text, rest: text.strip_prefix('\u{feff}').unwrap_or(text) }
     }
 
+    /// A cursor over `part` of the text alone, whose errors point into the whole.
+    pub fn narrowed(&self, part: &'a str) -> Self {
+        Self { text: self.text, rest: part }
+    }
+
+    /// The number of the line that `part` starts on.
+    pub fn line_of(&self, part: &str) -> usize {
+        self.text[..self.text.offset(part)].matches('\n').count() + 1
+    }
+
     /// Fails if what is left is too long for one signature.
     #[inline]
     pub fn within_limit(self) -> Result<Self> {

@@ -13,7 +13,11 @@ mod scalar;
 
 use std::str::FromStr;
 
+pub(crate) use cursor::{Cursor, Token, identifier, is_word};
+pub(crate) use naming::{Naming, Typedefs};
 pub(crate) use parser::Parser;
+pub(crate) use print::{Place, Speller, is_identifier};
+pub(crate) use print_c::{CWriter, keyword};
 
 use crate::error::{Error, Result};
 use crate::target::Target;

@@ -10,7 +10,7 @@ pub(super) const PRINTED_TEXT: usize = 16 * limits::SIGNATURE_TEXT;
 
 /// The typedefs of a scope, by the type that each stands for.
 pub(crate) struct Typedefs<'a> {
-    pub scope: &'a Scope,
+    scope: &'a Scope,
     names: HashMap<*const Kind, &'a Name>,
 }
 
@@ -30,6 +30,50 @@ impl<'a> Typedefs<'a> {
     /// The first typedef of this very type.
     pub fn name(&self, ty: &Type) -> Option<&'a Name> {
         self.names.get(&std::ptr::from_ref(ty.kind())).copied()
+    }
+}
+
+/// Which types a printer writes by name. By default, only those that carry one.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Naming<'a> {
+    typedefs: Option<&'a Typedefs<'a>>,
+    /// The type being defined, which is not written as its typedef.
+    subject: Option<*const Kind>,
+    /// Whether the subject is not written as the name that it carries either.
+    defines_body: bool,
+}
+
+impl<'a> Naming<'a> {
+    pub fn of(typedefs: &'a Typedefs<'a>) -> Self {
+        Self { typedefs: Some(typedefs), ..Self::default() }
+    }
+
+    pub fn defining(self, subject: Option<&Type>, defines_body: bool) -> Self {
+        Self { subject: subject.map(|ty| std::ptr::from_ref(ty.kind())), defines_body, ..self }
+    }
+
+    pub fn typedef(&self, ty: &Type) -> Option<&'a Name> {
+        self.typedefs?.name(ty).filter(|_| self.subject != Some(ty.kind()))
+    }
+
+    /// Whether the members of `ty` are written though it carries a name.
+    pub fn spells_out(&self, ty: &Type) -> bool {
+        self.defines_body && self.subject == Some(ty.kind())
+    }
+
+    /// Whether `$name` would be read as something other than `ty`, which carries that name.
+    pub fn is_hidden(&self, name: &str, ty: &Type) -> bool {
+        let Some(Item::Type(typedef)) = self.typedefs.and_then(|typedefs| typedefs.scope.get(name)) else {
+            return false;
+        };
+        let carried = |ty: &Type| match ty.kind() {
+            Kind::Record(record) => record.name().map(|name| (name.clone(), record.tag().is_some())),
+            Kind::Enum(enumeration) => enumeration.name.clone().map(|name| (name, true)),
+            Kind::Tag(tag) => Some((tag.name().clone(), true)),
+            _ => None,
+        };
+        let is_changed = typedef.qualifiers() != ty.qualifiers() || own_alignment(typedef).is_some();
+        is_changed || carried(typedef) != carried(ty)
     }
 }
 

@@ -75,7 +75,13 @@ impl<'a> Parser<'a> {
     }
 
     /// The whole text as a layout.
-    pub fn layout(mut self) -> Result<Type> {
+    pub fn layout(self) -> Result<Type> {
+        let input = self.input;
+        self.layout_or_tag()?.complete().map_err(|error| input.blame(input.rest.trim_ascii(), error))
+    }
+
+    /// The same, but a lone `$name` need not be defined.
+    pub fn layout_or_tag(mut self) -> Result<Type> {
         let start = self.input.rest;
         let Some(first) = self.entry()? else {
             self.end()?;
@@ -84,7 +90,7 @@ impl<'a> Parser<'a> {
         self.input.skip_separators();
         let mut next = match first {
             Entry::Element(lone) if self.input.rest.is_empty() && lone.name.is_none() && lone.bitfields().is_none() => {
-                return self.locate(lone.text, self.stored(lone)?.complete());
+                return self.stored(lone);
             }
             first => Some(first),
         };

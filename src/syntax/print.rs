@@ -6,7 +6,7 @@ use nom::Parser;
 use nom::combinator::all_consuming;
 
 use super::cursor::identifier;
-use super::naming::{PRINTED_TEXT, Typedefs, own_alignment};
+use super::naming::{Naming, PRINTED_TEXT, own_alignment};
 use crate::types::{
     ByteOrder, Float, Int, Kind, Length, Member, Name, Precision, Qualifiers, Rank, Record, RecordKind, Role,
     Signature, Storage, Text, Type, Unit,
@@ -21,7 +21,7 @@ impl fmt::Display for Type {
             Kind::Tag(_) => self.clone().complete().is_err(),
             _ => false,
         };
-        let spelled = Speller::new(None).spell(|speller| speller.element(self, Place::Alone));
+        let spelled = Speller::new(Naming::default()).spell(|speller| speller.element(self, Place::Alone));
         f.pad(&spelled.filter(|_| !is_c_only).unwrap_or_else(|| self.to_c("")))
     }
 }
@@ -30,7 +30,9 @@ impl fmt::Display for Type {
 /// spell prints as C.
 impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&Speller::new(None).spell(|speller| speller.signature(self)).unwrap_or_else(|| self.to_c("")))
+        f.pad(
+            &Speller::new(Naming::default()).spell(|speller| speller.signature(self)).unwrap_or_else(|| self.to_c("")),
+        )
     }
 }
 
@@ -48,9 +50,7 @@ pub(crate) enum Place {
 /// Each method fails where the language has no spelling.
 pub(crate) struct Speller<'a> {
     out: String,
-    typedefs: Option<&'a Typedefs<'a>>,
-    /// The type being defined, which must not be printed as its own name.
-    defining: Option<&'a Type>,
+    naming: Naming<'a>,
 }
 
 fn require(condition: bool) -> fmt::Result {
@@ -62,13 +62,8 @@ pub(crate) fn is_identifier(name: &str) -> bool {
 }
 
 impl<'a> Speller<'a> {
-    pub fn new(typedefs: Option<&'a Typedefs<'a>>) -> Self {
-        Self { out: String::new(), typedefs, defining: None }
-    }
-
-    /// Spells out `ty` itself, though it has a name.
-    pub fn defining(self, ty: &'a Type) -> Self {
-        Self { defining: Some(ty), ..self }
+    pub fn new(naming: Naming<'a>) -> Self {
+        Self { out: String::new(), naming }
     }
 
     pub fn spell(mut self, write: impl FnOnce(&mut Self) -> fmt::Result) -> Option<String> {
@@ -110,18 +105,10 @@ impl<'a> Speller<'a> {
         write!(self.out, "{name}:")
     }
 
-    fn typedef(&self, ty: &Type) -> Option<&'a Name> {
-        self.typedefs?.name(ty).filter(|_| !self.is_defining(ty))
-    }
-
-    fn is_defining(&self, ty: &Type) -> bool {
-        self.defining.is_some_and(|defining| defining.is(ty))
-    }
-
     pub fn element(&mut self, whole: &Type, place: Place) -> fmt::Result {
         require(self.out.len() <= PRINTED_TEXT)?;
         let (ty, letter) = match whole.kind() {
-            Kind::Reference { to, output_only } if self.typedef(whole).is_none() => {
+            Kind::Reference { to, output_only } if self.naming.typedef(whole).is_none() => {
                 require(place != Place::Pointee && own_alignment(whole).is_none())?;
                 require(whole.qualifiers() == Qualifiers::default())?;
                 (to, if *output_only { "o" } else { "r" })
@@ -129,7 +116,7 @@ impl<'a> Speller<'a> {
             _ => (whole, ""),
         };
         let start = self.out.len();
-        let align = match self.typedef(ty) {
+        let align = match self.naming.typedef(ty) {
             Some(name) => self.name(name).map(|()| None)?,
             None => self.unmodified(ty).map(|()| own_alignment(ty))?,
         };
@@ -155,11 +142,7 @@ impl<'a> Speller<'a> {
 
     /// `$name`, unless in the scope at hand that is something else.
     fn own_name(&mut self, name: &str, ty: &Type) -> fmt::Result {
-        if let Some(typedefs) = self.typedefs {
-            let meant = typedefs.scope.named_type(name).map_err(|_| fmt::Error)?;
-            let defined = |ty: &Type| ty.clone().complete().ok();
-            require(meant == *ty || defined(&meant).is_some_and(|meant| Some(meant) == defined(ty)))?;
-        }
+        require(!self.naming.is_hidden(name, ty))?;
         self.name(name)
     }
 
@@ -194,11 +177,11 @@ impl<'a> Speller<'a> {
                 }
             }
             Kind::BitGroup { fields, .. } => self.bitfields(&fields.declared().collect::<Vec<_>>()),
-            Kind::Record(record) => match record.name().filter(|_| !self.is_defining(ty)) {
+            Kind::Record(record) => match record.name().filter(|_| !self.naming.spells_out(ty)) {
                 Some(name) => self.own_name(name, ty),
                 None => self.record(record, ty),
             },
-            Kind::Enum(enumeration) if !self.is_defining(ty) => {
+            Kind::Enum(enumeration) if !self.naming.spells_out(ty) => {
                 self.own_name(enumeration.name.as_ref().ok_or(fmt::Error)?, ty)
             }
             Kind::Tag(tag) => self.own_name(tag.name(), ty),

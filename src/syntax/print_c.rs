@@ -6,11 +6,11 @@ use std::fmt::Write;
 
 use foldhash::HashSet;
 
-use super::naming::{PRINTED_TEXT, Typedefs, own_alignment};
+use super::naming::{Naming, PRINTED_TEXT, own_alignment};
 use crate::target::{Convention, Target};
 use crate::types::{
-    ByteOrder, Enum, Int, Kind, Length, Member, Precision, Qualifiers, Rank, Record, RecordKind, Role, Signature,
-    Storage, TagKind, Text, Type, Unit, Variadic,
+    ByteOrder, Enum, Int, Kind, Length, Member, Precision, Qualifiers, Rank, Record, Role, Signature, Storage, TagKind,
+    Text, Type, Unit, Variadic,
 };
 
 impl Type {
@@ -23,7 +23,7 @@ impl Type {
     /// # Ok::<(), sigcall::Error>(())
     /// ```
     pub fn to_c(&self, name: &str) -> String {
-        let mut writer = CWriter::new(None);
+        let mut writer = CWriter::new(Naming::default());
         writer.declare(self, name);
         writer.out
     }
@@ -46,13 +46,11 @@ pub(crate) struct CWriter<'a> {
     pub out: String,
     /// Whether reading the text back would lose nothing, such as who frees a string.
     pub is_exact: bool,
-    /// The type being defined, which must not be printed as its own name.
-    pub defining: Option<Type>,
     /// The `#pragma pack` that the text will stand under.
     pub pack: Option<usize>,
     /// The enums that have been spelled out. C lets their constants be declared only once.
     pub enums: HashSet<*const Enum>,
-    typedefs: Option<&'a Typedefs<'a>>,
+    naming: Naming<'a>,
     /// The `scalar_storage_order` of the record being written.
     order: ByteOrder,
     /// How many names have been made up for members.
@@ -60,9 +58,9 @@ pub(crate) struct CWriter<'a> {
 }
 
 impl<'a> CWriter<'a> {
-    pub fn new(typedefs: Option<&'a Typedefs<'a>>) -> Self {
+    pub fn new(naming: Naming<'a>) -> Self {
         let (out, enums, order) = (String::new(), HashSet::default(), ByteOrder::Native);
-        Self { out, is_exact: true, defining: None, pack: None, enums, typedefs, order, invented: 0 }
+        Self { out, is_exact: true, pack: None, enums, naming, order, invented: 0 }
     }
 
     pub fn declare(&mut self, ty: &Type, name: &str) {
@@ -81,7 +79,7 @@ impl<'a> CWriter<'a> {
     /// Declares `name` as a typedef, on which alone an alignment is exact.
     pub fn typedef(&mut self, ty: &Type, name: &str) {
         self.word("typedef");
-        match own_alignment(ty).filter(|_| self.name_of(ty).is_none()) {
+        match own_alignment(ty).filter(|_| self.naming.typedef(ty).is_none()) {
             Some(align) => {
                 self.unaligned_before(ty);
                 self.word(name);
@@ -89,6 +87,26 @@ impl<'a> CWriter<'a> {
                 self.attribute(&format!("aligned({align})"));
             }
             None => self.declare(ty, name),
+        }
+    }
+
+    /// Declares a function or global. `label` is the string literal of its symbol's name.
+    pub fn symbol(&mut self, ty: &Type, name: &str, label: Option<String>) {
+        match ty.kind() {
+            // gcc takes attributes only after the label.
+            Kind::Function(signature) => {
+                self.word(convention_attribute(signature));
+                self.before(signature.result());
+                self.word(name);
+                self.parameters(signature);
+            }
+            _ => {
+                self.word("extern");
+                self.declare(ty, name);
+            }
+        }
+        if let Some(label) = label {
+            self.word(&format!("__asm__({label})"));
         }
     }
 
@@ -104,16 +122,8 @@ impl<'a> CWriter<'a> {
         self.word(&format!("__attribute__(({attribute}))"));
     }
 
-    fn is_defining(&self, ty: &Type) -> bool {
-        self.defining.as_ref().is_some_and(|defining| defining.is(ty))
-    }
-
-    fn name_of(&self, ty: &Type) -> Option<&'a str> {
-        self.typedefs?.name(ty).filter(|_| !self.is_defining(ty)).map(|name| &**name)
-    }
-
     fn before(&mut self, ty: &Type) {
-        match (self.name_of(ty), own_alignment(ty)) {
+        match (self.naming.typedef(ty), own_alignment(ty)) {
             (Some(name), _) => self.word(name),
             (None, Some(align)) => {
                 self.word("__typeof__(__typeof__(");
@@ -134,7 +144,7 @@ impl<'a> CWriter<'a> {
     }
 
     fn is_spelled_out(&self, ty: &Type) -> bool {
-        self.name_of(ty).is_none() && own_alignment(ty).is_none()
+        self.naming.typedef(ty).is_none() && own_alignment(ty).is_none()
     }
 
     fn unaligned_before(&mut self, ty: &Type) {
@@ -297,7 +307,7 @@ impl<'a> CWriter<'a> {
     }
 
     fn enumeration(&mut self, enumeration: &Enum, ty: &Type) {
-        if let Some(name) = enumeration.name.as_ref().filter(|_| !self.is_defining(ty)) {
+        if let Some(name) = enumeration.name.as_ref().filter(|_| !self.naming.spells_out(ty)) {
             return self.word(&format!("enum {name}"));
         }
         if !self.enums.insert(enumeration) {
@@ -323,9 +333,9 @@ impl<'a> CWriter<'a> {
     }
 
     fn record(&mut self, record: &Record, ty: &Type) {
-        let keyword = keyword(if record.kind() == RecordKind::Union { TagKind::Union } else { TagKind::Struct });
+        let keyword = keyword(record.kind().into());
         match (record.tag(), record.name()) {
-            _ if self.is_defining(ty) => {}
+            _ if self.naming.spells_out(ty) => {}
             (Some(tag), _) => return self.word(&format!("{keyword} {tag}")),
             (None, Some(alias)) => return self.word(alias),
             (None, None) => {}
@@ -333,7 +343,7 @@ impl<'a> CWriter<'a> {
         self.word(keyword);
         // A pragma cannot stand inside a declaration, so attributes on the members do its work.
         let pack = record.pack().filter(|pack| Some(*pack) != self.pack);
-        self.is_exact &= record.pack() == self.pack;
+        self.is_exact &= record.pack() == self.pack || (self.pack.is_none() && !record.is_microsoft());
         let order = storage_order(record);
         let is_microsoft = record.is_microsoft();
         let attributes = [

@@ -78,7 +78,7 @@ impl<'s> Draft<'s> {
     }
 
     pub fn define(&mut self, name: Name, item: Item) {
-        self.added.define(name, item);
+        self.added.insert(name, item);
     }
 
     /// The C type of the constant `name`, if one was recorded.

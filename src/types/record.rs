@@ -227,6 +227,12 @@ impl Record {
         }
     }
 
+    /// A builder that has all of this record but its names.
+    pub(crate) fn builder(&self, target: Target) -> RecordBuilder {
+        let attributes = Attributes { tag: None, alias: None, ..self.attributes };
+        RecordBuilder { attributes, members: self.declared().cloned().collect(), target }
+    }
+
     /// Whether it has the `packed` attribute.
     pub fn is_packed(&self) -> bool {
         self.attributes.packed

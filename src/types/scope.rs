@@ -69,6 +69,7 @@ pub struct Scope {
 }
 
 /// A map that keeps the order in which names first appeared.
+#[derive(Clone)]
 pub(super) struct Names<T> {
     positions: HashMap<Name, usize>,
     entries: Vec<(Name, T)>,
@@ -127,10 +128,35 @@ impl Scope {
     }
 
     /// Gives `name` a meaning, in place of any that it had. Types already made keep the old one.
-    pub fn define(&mut self, name: impl Into<Name>, item: Item) {
+    ///
+    /// A struct or union with no name takes this one, as under C's `typedef`.
+    pub fn define(&mut self, name: impl Into<Name>, mut item: Item) {
         let name = name.into();
+        if let Item::Type(ty) = &mut item
+            && let Kind::Record(record) = ty.kind()
+            && record.name().is_none()
+            && ty.align_before_typedef().is_none()
+            && let Ok(named) = record.builder(ty.target()).alias(name.clone()).build()
+        {
+            *ty = named.qualified(ty.qualifiers());
+        }
+        self.insert(name, item);
+    }
+
+    pub(super) fn insert(&mut self, name: Name, item: Item) {
         self.constant_types.remove(&name);
         self.items.insert(name, item);
+    }
+
+    /// Keeps what `change` does only if it succeeds. It must keep no type that it made otherwise.
+    pub(crate) fn all_or_nothing<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let names = (self.items.clone(), self.tags.clone(), self.constant_types.clone(), self.passed_over.clone());
+        let definitions: Vec<_> = (0..self.definitions.len()).map(|index| self.definitions.get(index)).collect();
+        change(self).inspect_err(|_| {
+            (self.items, self.tags, self.constant_types, self.passed_over) = names;
+            self.definitions.truncate(definitions.len());
+            definitions.into_iter().enumerate().for_each(|(index, definition)| self.definitions.set(index, definition));
+        })
     }
 
     /// What `name` stands for.

@@ -7,7 +7,7 @@
 
 use std::sync::{Arc, PoisonError, RwLock, Weak};
 
-use super::{Name, Type};
+use super::{Name, RecordKind, Type};
 
 /// The keyword of a C tag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +18,12 @@ pub enum TagKind {
     Union,
     /// `enum`.
     Enum,
+}
+
+impl From<RecordKind> for TagKind {
+    fn from(kind: RecordKind) -> Self {
+        if kind == RecordKind::Union { Self::Union } else { Self::Struct }
+    }
 }
 
 /// A type that is known by name, and may be defined later or never. See [`Type::complete`].

@@ -365,7 +365,7 @@ impl Type {
     }
 
     /// What it stands for, if it is a tag.
-    pub(super) fn definition(&self) -> Definition {
+    pub(crate) fn definition(&self) -> Definition {
         match (self.kind(), self.node.definitions.upgrade()) {
             (Kind::Tag(tag), Some(definitions)) => definitions.get(tag.index),
             _ => Definition::Missing,
