@@ -39,7 +39,6 @@ pub use cdecl::{Preprocessor, Prototype};
 pub use error::{Error, ErrorKind, Excerpt, Result};
 pub use frame::Builder;
 pub use function::{Function, Global, Library, Typed};
-pub use function::{Function, Library, Typed};
 pub use module::Module;
 pub use plain::Plain;
 pub use syntax::{IntoSignature, IntoType};

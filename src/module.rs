@@ -1,7 +1,6 @@
 //! [`Module`]: declarations joined to the libraries that have them.
 #![allow(unsafe_code)]
 
-use std::ffi::c_void;
 use std::fmt;
 use std::path::Path;
 
@@ -9,8 +8,8 @@ use foldhash::HashMap;
 use once_cell::race::OnceBox;
 
 use crate::error::Result;
-use crate::function::{Function, Library};
-use crate::types::{Item, Name, Scope, Symbol, Type};
+use crate::function::{Function, Global, Library};
+use crate::types::{Item, Name, Scope, Symbol};
 
 /// The functions and globals of a `.sig` file or a header, by name.
 ///
@@ -86,11 +85,11 @@ impl Module {
         })
     }
 
-    /// The address and type of the global variable called `name`.
-    pub fn global(&self, name: &str) -> Result<(*mut c_void, &Type)> {
+    /// The global variable called `name`.
+    pub fn global(&self, name: &str) -> Result<Global> {
         let declared = self.scope.global(name)?;
         let (library, symbol) = self.place(name, declared)?;
-        Ok((library.address(symbol)?.cast_mut(), &declared.ty))
+        library.global(symbol, &declared.ty)
     }
 
     fn place<'a, T>(&self, name: &'a str, declared: &'a Symbol<T>) -> Result<(&Library, &'a str)> {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::entry::{self, CEntry, Definition, Entries, Form, SymbolEntry};
 use super::order::Order;
 use super::{check_size, constant, scan};
-use crate::error::{Error, Result, error};
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::syntax::{Cursor, Parser, keyword};
 use crate::types::{self, Item, Kind, Name, Scope, Signature, Symbol, TagKind, Type};
 
@@ -206,10 +206,15 @@ impl<'a> Loader<'a, '_> {
         let library = entry.library.as_ref().or(library).cloned();
         let parser = self.parser(entry.text)?;
         let item = if entry.is_function {
-            Item::Function(Symbol { ty: parser.signature()?, link_name, library })
+            parser.signature().map(|ty| Item::Function(Symbol { ty, link_name, library }))
         } else {
-            let ty = parser.layout_or_tag()?;
-            Item::Global(Symbol { ty: ty.clone().complete().unwrap_or(ty), link_name, library })
+            let complete = |ty: Type| ty.clone().complete().unwrap_or(ty);
+            parser.layout_or_tag().map(|ty| Item::Global(Symbol { ty: complete(ty), link_name, library }))
+        };
+        // As in a header, one that this target cannot have does not stop the rest.
+        let item = match item {
+            Err(error) if error.kind() == ErrorKind::Unsupported => Item::Refused(error.message().into()),
+            item => item?,
         };
         self.scope.define(entry.name, item);
         Ok(())

@@ -15,7 +15,7 @@ fn functions_are_found_on_first_use_beside_the_file() {
     let count = module.function("count").unwrap();
     assert_eq!(unsafe { count.call(&[]) }.unwrap().as_i64(), Some(41));
     assert!(std::ptr::eq(count, module.function("count").unwrap()));
-    assert_eq!(unsafe { *module.global("calls").unwrap().0.cast::<i32>() }, 41);
+    assert_eq!(unsafe { *module.global("calls").unwrap().address().cast::<i32>() }, 41);
     let failures = ["absent", "far", "undeclared", "calls"].map(|name| module.function(name).unwrap_err().kind());
     assert_eq!(failures, [ErrorKind::Load, ErrorKind::Load, ErrorKind::NotFound, ErrorKind::NotFound]);
 }

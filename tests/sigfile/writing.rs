@@ -29,7 +29,15 @@ fn random_types_come_back_the_same() {
     let mut generator = Generator::new(5, Features { c_only: true, ms_struct: true, ..Features::gcc(target) });
     for _ in 0..400 {
         let mut scope = Scope::for_target(target);
-        scope.declare(&generator.record().definitions().replace("__SIZE_TYPE__", "size_t")).unwrap();
+        scope
+            .declare(
+                &generator
+                    .record()
+                    .definitions()
+                    .replace("__SIZE_TYPE__", "size_t")
+                    .replace("__WCHAR_TYPE__", "wchar_t"),
+            )
+            .unwrap();
         reload::check(&scope);
     }
 }
