@@ -63,8 +63,8 @@ impl Cursor {
     ///
     /// `word` is a `va_list` argument of that convention.
     pub unsafe fn received(convention: Convention, word: *const c_void) -> Self {
-        // SAFETY: where the list is a struct, the argument is its address.
         match Self::on_stack(convention, word.cast()) {
+            // SAFETY: where the list is a struct, the argument is its address.
             Self::Sysv64(_) => Self::Sysv64(unsafe { word.cast::<Sysv64>().read() }),
             // SAFETY: as above.
             Self::Aapcs64(_) => Self::Aapcs64(unsafe { word.cast::<Aapcs64>().read() }),

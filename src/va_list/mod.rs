@@ -5,16 +5,23 @@ mod cursor;
 
 use std::ffi::c_void;
 use std::marker::PhantomData;
+use std::slice;
+use std::sync::LazyLock;
 
 use crate::abi::{How, Location, Planner, Shape};
+use crate::cdecl;
 use crate::error::{Result, error};
 use crate::syntax::{IntoSignature, IntoType};
 use crate::target::{Convention, Target};
 use crate::types::{Address, Kind, Param, Role, Signature, Type};
-use crate::value::{self, Extra, Temporaries, ToC, Value};
+use crate::value::{self, Extra, Memory, Temporaries, ToC, Value};
 use cursor::Cursor;
 
-/// A C `va_list`. Spell its parameter `Ip`, and pass `(&mut list).into()` as the value.
+/// The type of `va_list`, where C passes it as a struct.
+static STRUCT: LazyLock<Option<Type>> =
+    LazyLock::new(|| cdecl::va_list(Target::HOST).ok().flatten().filter(|ty| matches!(ty.kind(), Kind::Record(_))));
+
+/// A C `va_list`. Spell its parameter `Ip` or declare it in C, and pass `(&mut list).into()` as the value.
 ///
 /// Each such value is a `va_copy`, so one list serves any number of calls.
 pub struct VaList<'a> {
@@ -87,6 +94,26 @@ impl<'a> VaList<'a> {
         Ok(Self::at(unsafe { Cursor::received(convention, address) }, None))
     }
 
+    /// As [`from_address`](Self::from_address), for the value of a parameter that is spelled `Ip` or
+    /// that C declares as `va_list`. On AArch64 Linux the latter is a struct, and not an address.
+    ///
+    /// # Safety
+    ///
+    /// As for [`from_address`](Self::from_address).
+    pub unsafe fn from_value(list: &Value) -> Result<Self> {
+        let mut copy = [0u64; 4];
+        let address = match (list, &*STRUCT) {
+            (Value::Record(_), Some(ty)) => {
+                // SAFETY: they are the bytes of `copy`.
+                value::write(ty, unsafe { slice::from_raw_parts_mut(copy.as_mut_ptr().cast(), 32) }, 0, list)?;
+                copy.as_mut_ptr().cast()
+            }
+            _ => list.as_ptr().ok_or_else(|| error!(Value, "{list:?} is not a `va_list`"))?,
+        };
+        // SAFETY: the caller's promise. A struct is copied before `copy` goes.
+        unsafe { Self::from_address(address) }
+    }
+
     fn at(position: Cursor, storage: Option<(Vec<u8>, Temporaries<'static>)>) -> Self {
         Self { position, lent: position, _storage: storage, borrows: PhantomData }
     }
@@ -117,7 +144,14 @@ impl<'a> VaList<'a> {
 impl<'v> From<&'v mut VaList<'_>> for Value<'v> {
     fn from(list: &'v mut VaList<'_>) -> Self {
         list.lent = list.position;
-        Value::Pointer(list.lent.passed().expose_provenance())
+        let address = list.lent.passed();
+        let (Cursor::Aapcs64(_), Some(ty)) = (list.position, &*STRUCT) else {
+            return Value::Pointer(address.expose_provenance());
+        };
+        // Typed memory passes by address for `Ip`, and by value for a declared `va_list`.
+        // SAFETY: they are the bytes of `lent`, which has no padding and stays borrowed. Any bytes are valid there.
+        let bytes = unsafe { slice::from_raw_parts_mut(address.cast_mut().cast(), ty.size()) };
+        Value::Memory(Memory::mutable(ty, bytes).expect("the bytes are as long as the type"))
     }
 }
 

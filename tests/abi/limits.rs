@@ -1,5 +1,5 @@
 use sigcall::types::{Member, Param, RecordBuilder, RecordKind};
-use sigcall::{ErrorKind, Scope, Signature, Target};
+use sigcall::{Convention, ErrorKind, Scope, Signature, Target};
 
 use crate::{plan, plan_of};
 
@@ -32,7 +32,8 @@ fn shared_parts_are_classified_once() {
                 let params = vec![Param::new(None, ty.clone()).unwrap(); 1024];
                 let signature = Signature::builder(target).convention(*convention).params(params).result(ty.clone());
                 let plan = plan_of(&signature.build().unwrap()).unwrap();
-                assert_eq!(plan.result.len(), usize::from(ty.size() > 0), "{target} {leaf}");
+                let travels = leaf == "(Nf)" || (*convention == Convention::Win64 && ty.size() > 0);
+                assert_eq!(plan.result.len(), usize::from(travels), "{target} {leaf}");
             }
         }
     }

@@ -6,6 +6,7 @@ mod common;
 
 #[path = "../generator/engine/mod.rs"]
 mod engine;
+mod generator;
 mod headers;
 mod layout;
 mod plans;

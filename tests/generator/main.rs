@@ -6,12 +6,12 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod engine;
+mod typed;
 
 use std::process::Command;
 
-use common::model::Features;
-use engine::case::Recipe;
-use sigcall::{Convention, Target};
+use engine::recipe::Recipe;
+use sigcall::Convention;
 
 fn compiler() -> Command {
     let mut compiler = common::cc();
@@ -21,8 +21,8 @@ fn compiler() -> Command {
 
 fn run(convention: Convention) {
     let is_clang = common::run(common::cc().arg("--version")).contains("clang");
-    let features = if is_clang { Features::clang(Target::HOST) } else { Features::gcc(Target::HOST) };
-    engine::trial::run(&Recipe { features, convention, modifiers: true }, engine::seeds(400), compiler);
+    let recipe = if is_clang { Recipe::for_clang(convention) } else { Recipe::for_gcc(convention) };
+    engine::trial::run(&recipe, engine::seeds(400), compiler);
 }
 
 #[test]

@@ -76,11 +76,11 @@ int main(void) {
   int *flaws = (int *)table[1];
   uint32_t result_row = word();
   signal(SIGSEGV, crashed);
-  for (const void *const *entry = table + 3;;) {
+  for (const void *const *entry = table + 4;;) {
     uint32_t arguments = word(), elements = word(), passed = word(), moves = word();
     struct move plan[moves + 1];
     if (fread(plan, sizeof *plan, moves, stdin) != moves) return 1;
-    const void *const *constants = entry + 3;
+    const void *const *constants = entry + 4;
     for (uint32_t i = 0; i < elements; i++) print(constants[3 * i], (size_t)constants[3 * i + 1]);
     for (volatile int ours = 0; ours < 2; ours++) {
       *flaws = 0;

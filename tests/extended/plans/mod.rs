@@ -12,8 +12,9 @@ use tempfile::TempDir;
 
 use crate::common::model::Features;
 use crate::common::run;
-use crate::engine::case::{Case, Recipe};
+use crate::engine::case::Case;
 use crate::engine::oracle::{Oracle, Verdict, no_flaws};
+use crate::engine::recipe::Recipe;
 use crate::engine::{report, seeds, source};
 
 #[test]
@@ -29,7 +30,8 @@ fn windows_plans_agree_with_clang() {
 }
 
 fn compare(features: Features, triple: &str, linker: &[&str], runner: &str) {
-    let recipe = Recipe { convention: features.target.conventions()[0], features, modifiers: false };
+    let convention = features.target.conventions()[0];
+    let recipe = Recipe { modifiers: false, ..Recipe::new(features, convention) };
     let (mut agreed, mut drawn) = (0, 0);
     for seeds in seeds(600).collect::<Vec<_>>().chunks(300) {
         drawn += seeds.len();

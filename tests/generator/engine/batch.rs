@@ -33,8 +33,9 @@ impl<'a> Batch<'a> {
             unsafe { table.sub(1).read() }
         };
         let (seen, flaws, run) = (next().cast_mut().cast(), next().cast_mut().cast(), next());
+        let hook = next().cast_mut().cast();
         self.cases.iter().map(move |case| {
-            let (callee, caller, bound_caller) = (next(), next(), next());
+            let (callee, caller, bound_caller, list_reader) = (next(), next(), next(), next());
             let oracle = Oracle::new(case, || {
                 let (given, size, written) = (next(), next().addr(), next());
                 assert!(size <= ROW_SIZE, "a value of seed {} is too large to record", case.seed);
@@ -42,7 +43,7 @@ impl<'a> Batch<'a> {
                 // SAFETY: they are constants of that size, in a library that `self` keeps loaded.
                 unsafe { (slice::from_raw_parts(given.cast(), size), slice::from_raw_parts(written.cast(), size)) }
             });
-            Subject { oracle, callee, caller, bound_caller, seen, flaws, run }
+            Subject { oracle, callee, caller, bound_caller, list_reader, seen, flaws, run, hook }
         })
     }
 }
@@ -53,9 +54,11 @@ pub struct Subject<'a> {
     pub callee: Address,
     caller: Address,
     bound_caller: Address,
+    list_reader: Address,
     seen: *mut [u8; ROW_SIZE],
     flaws: *mut u32,
     run: Address,
+    hook: *mut Address,
 }
 
 impl Subject<'_> {
@@ -97,14 +100,48 @@ impl Subject<'_> {
     pub unsafe fn call_from_c(&self, function: Address, bound: bool) -> Verdict {
         self.forget();
         let caller = if bound { self.bound_caller } else { self.caller };
-        // SAFETY: that is the type of `run`, and the caller vouches for `function`.
-        unsafe { std::mem::transmute::<Address, extern "C" fn(Address, Address)>(self.run)(caller, function) };
+        // SAFETY: the caller vouches for `function`.
+        unsafe { self.run(caller, function) };
         for (index, constant) in self.oracle.written.iter().enumerate() {
             if let Some(constant) = constant {
                 constant.compare(self.row(OUTPUT_ROWS + index), format_args!("output {index}"))?;
             }
         }
         self.oracle.result.iter().try_for_each(|constant| constant.compare(self.row(RESULT_ROW), "the result"))
+    }
+
+    /// Calls a function of the batch's convention that takes one word.
+    unsafe fn run(&self, function: Address, argument: Address) {
+        // SAFETY: that is the type of C's `run`, and the caller vouches for the rest.
+        unsafe { std::mem::transmute::<Address, extern "C" fn(Address, Address)>(self.run)(function, argument) }
+    }
+
+    /// Has C read `list` with `va_arg`, and checks what it got.
+    ///
+    /// # Safety
+    ///
+    /// `list` is a `va_list` argument that holds the case's extra arguments.
+    pub unsafe fn read_in_c(&self, list: Address) -> Verdict {
+        self.forget();
+        // SAFETY: the caller's promise.
+        unsafe { self.run(self.list_reader, list) };
+        let mut extras = self.oracle.arguments.iter().enumerate().skip(self.case().fixed.unwrap());
+        extras.try_for_each(|(index, constant)| constant.compare(self.row(index), format_args!("argument {index}")))
+    }
+
+    /// Has C start a `va_list` of the case's extra arguments, and pass it to `reader`.
+    ///
+    /// # Safety
+    ///
+    /// `reader` takes a `va_list`.
+    pub unsafe fn start_in_c(&self, reader: Address) -> Verdict {
+        // SAFETY: the hook is a variable of the library's, and the caller vouches for `reader`.
+        unsafe {
+            self.hook.write(reader);
+            let verdict = self.call_from_c(self.callee, false);
+            self.hook.write(std::ptr::null());
+            verdict
+        }
     }
 
     /// Whether the compiler's own call delivers every leaf. Where it does not, it is no judge.

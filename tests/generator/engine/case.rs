@@ -1,9 +1,10 @@
 //! One random function: its signature and the values of one call.
 
 use sigcall::types::FloatFormat::{Binary16, Binary32, Binary64};
-use sigcall::{Convention, Target};
+use sigcall::{Convention, Scope, Target};
 
-use crate::common::model::{CType, Class, Datum, Features, Generator, Member, Record, Scalar};
+use super::recipe::Recipe;
+use crate::common::model::{CType, Class, Datum, Generator, Member, Record, Scalar};
 
 pub const MOST_PARAMETERS: usize = 28;
 
@@ -51,19 +52,21 @@ impl Element {
         if let Passing::Reference { written, .. } = &self.passing { Some(written) } else { None }
     }
 
-    fn signature(&self) -> String {
+    /// `alias` is the name that C declares its type under, if it does.
+    fn signature(&self, alias: Option<String>) -> String {
+        let spelled = || alias.map_or_else(|| self.ty.signature(), |alias| format!("${alias}"));
         match (&self.passing, &self.ty) {
             (Passing::Text(spelling), _) => spelling.clone(),
             (Passing::Swapped, ty) => format!("{}n", ty.signature()),
-            (Passing::Reference { output_only, .. }, ty) => {
-                format!("{}.{}", ty.signature(), if *output_only { "o" } else { "r" })
+            (Passing::Reference { output_only, .. }, _) => {
+                format!("{}.{}", spelled(), if *output_only { "o" } else { "r" })
             }
             (Passing::Group(base), CType::Record(fields)) => {
                 let widths: Vec<_> = fields.members.iter().map(|field| field.width.unwrap().to_string()).collect();
                 let sign = if base.class == Class::Signed { "+" } else { "" };
                 format!("{}{sign}{{{}}}", base.signature, widths.join(","))
             }
-            (_, ty) => ty.signature(),
+            _ => spelled(),
         }
     }
 }
@@ -79,17 +82,10 @@ pub struct Case {
     pub fixed: Option<usize>,
     /// Whether the extra arguments can be typed by their values.
     pub open: bool,
+    /// Whether its types reach us as C declarations, which can say more than signatures can.
+    pub declared: bool,
     /// For a bound function, which parameters stay placeholders.
     pub placeholders: Option<Vec<bool>>,
-}
-
-/// What the cases of a run are drawn from.
-#[derive(Clone)]
-pub struct Recipe {
-    pub features: Features,
-    pub convention: Convention,
-    /// Whether there may be strings, references, byte orders and groups.
-    pub modifiers: bool,
 }
 
 /// What most of one case's parameters are, so that each kind of register runs out in some.
@@ -104,6 +100,7 @@ enum Leaning {
 impl Case {
     /// The case of `seed`, which depends on nothing else.
     pub fn draw(seed: u64, recipe: &Recipe) -> Self {
+        let recipe = &recipe.of_seed(seed);
         let mut source = Source { types: Generator::new(seed, recipe.features.clone()), recipe };
         let rng = &mut source.types.rng;
         let leaning = [Leaning::Scalars, Leaning::Words, Leaning::Doubles, Leaning::Anything, Leaning::Anything];
@@ -125,7 +122,17 @@ impl Case {
         let binds = recipe.modifiers && !open && rng.u8(..3) == 0;
         let placeholders = binds.then(|| parameters.iter().map(|it| it.written().is_some() || rng.bool()).collect());
         let (target, convention) = (recipe.features.target, recipe.convention);
-        Self { seed, target, convention, parameters, result, fixed, open, placeholders }
+        Self {
+            seed,
+            target,
+            convention,
+            parameters,
+            result,
+            fixed,
+            open,
+            declared: recipe.features.c_only,
+            placeholders,
+        }
     }
 
     /// A case of these scalars, with random values.
@@ -134,7 +141,17 @@ impl Case {
         let mut element = |ty: &CType| Element { ty: ty.clone(), datum: ty.sample(&mut rng), passing: Passing::Value };
         let (parameters, result) = (parameters.iter().map(&mut element).collect(), result.map(element));
         let (target, convention) = (Target::HOST, Target::HOST.conventions()[0]);
-        Self { seed, target, convention, parameters, result, fixed: None, open: false, placeholders: None }
+        Self {
+            seed,
+            target,
+            convention,
+            parameters,
+            result,
+            fixed: None,
+            open: false,
+            declared: false,
+            placeholders: None,
+        }
     }
 
     /// The signature, with every extra argument listed.
@@ -148,12 +165,27 @@ impl Case {
     }
 
     fn spell(&self, parameters: &[Element]) -> String {
-        let mut words: Vec<_> = parameters.iter().map(Element::signature).collect();
+        let spell = |element: &Element, index| element.signature(self.declared.then(|| format!("e{index}")));
+        let mut words: Vec<_> = parameters.iter().zip(0..).map(|(element, index)| spell(element, index)).collect();
         if let Some(fixed) = self.fixed {
             words.insert(fixed, "...".into());
         }
-        let result = self.result.as_ref().map_or(String::new(), Element::signature);
+        let result = self.result.as_ref().map_or(String::new(), |result| spell(result, self.parameters.len()));
         format!("%{} {}->{result}", self.convention, words.join(" "))
+    }
+
+    /// The scope that its signatures are read in.
+    pub fn scope(&self) -> Scope {
+        let mut scope = Scope::for_target(self.target);
+        if self.declared {
+            let declare = |(index, Element { ty, .. }): (usize, &Element)| {
+                format!("{}typedef {};\n", ty.definitions(), ty.declare(&format!("e{index}")))
+            };
+            let text: String = self.elements().enumerate().map(declare).collect();
+            let text = text.replace("__WCHAR_TYPE__", "wchar_t").replace("__SIZE_TYPE__", "size_t");
+            scope.declare(&text).unwrap_or_else(|error| panic!("{text}\n{error}"));
+        }
+        scope
     }
 
     /// The parameters, then the result.
@@ -183,6 +215,15 @@ impl Source<'_> {
     }
 
     fn ty(&mut self, leaning: Leaning) -> CType {
+        loop {
+            let ty = self.any_type(leaning);
+            if !ty.contains(&self.recipe.avoids) {
+                return ty;
+            }
+        }
+    }
+
+    fn any_type(&mut self, leaning: Leaning) -> CType {
         let is_double = |scalar: &Scalar| matches!(scalar.class, Class::Float(Binary32 | Binary64));
         match (leaning, self.types.rng.u8(..4)) {
             (Leaning::Scalars, _) => self.types.scalar(),
@@ -237,7 +278,12 @@ impl Source<'_> {
             }
             3..=4 if self.recipe.modifiers => self.group(),
             _ => {
-                let ty = self.ty(leaning);
+                let mut ty = self.ty(leaning);
+                // A typedef's alignment plays no part in a call.
+                if self.recipe.features.c_only && self.types.rng.u8(..8) == 0 {
+                    let (name, align) = (format!("a{}", self.types.rng.u32(1 << 20..)), 1 << self.types.rng.u8(..6));
+                    ty = CType::Realigned { name, ty: Box::new(ty), align };
+                }
                 self.element(ty, Passing::Value)
             }
         }
@@ -274,9 +320,8 @@ impl Source<'_> {
     }
 
     fn reference(&mut self, output_only: bool) -> Element {
-        // What lies behind a pointer is no concern of the classifier, so plain types will do.
         let ty = loop {
-            let ty = self.types.any();
+            let ty = self.ty(Leaning::Anything);
             if !ty.contains(&|part| matches!(part, CType::Array(_, None))) {
                 break ty;
             }
@@ -294,7 +339,7 @@ fn is_word(scalar: &Scalar) -> bool {
 fn adjust(ty: &mut CType) {
     let is_half = |ty: &CType| matches!(ty, CType::Scalar(it) if matches!(it.class, Class::Float(Binary16) | Class::Complex(Binary16)));
     match ty {
-        CType::Array(element, _) => adjust(element),
+        CType::Array(inner, _) | CType::Realigned { ty: inner, .. } => adjust(inner),
         CType::Record(record) => {
             // gcc 12 initializes a constant's big-endian `_Float16` to 0.
             record.big_endian &= !record.members.iter().any(|member| member.ty.contains(&is_half));

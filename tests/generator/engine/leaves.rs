@@ -27,7 +27,7 @@ impl Leaves {
             (Passing::Text(_) | Passing::Promoted(_), _) => leaves.add(0..size),
             (_, Kind::Reference { to, .. }) => return Self::new(element, datum, to, size),
             _ => {
-                assert_eq!(ty.size(), size, "the size of {} is not the compiler's", element.ty.signature());
+                assert_eq!(ty.size(), size, "the size of {} is not the compiler's", element.ty.definitions());
                 leaves.walk(ty, datum, 0);
             }
         }

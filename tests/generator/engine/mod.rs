@@ -2,12 +2,15 @@
 #![allow(dead_code)]
 
 pub mod batch;
+mod callbacks;
 mod calls;
 pub mod case;
 mod crash;
 mod frame;
 mod leaves;
+mod lists;
 pub mod oracle;
+pub mod recipe;
 pub mod source;
 pub mod trial;
 mod values;

@@ -1,6 +1,6 @@
 //! The bytes that the compiler gave to a case's values, and the comparison with them.
 
-use sigcall::{Scope, Signature};
+use sigcall::Signature;
 
 use super::case::{Case, Element};
 use super::leaves::Leaves;
@@ -41,8 +41,7 @@ impl<'a> Oracle<'a> {
     /// `bytes` gives the constant of each element in turn, and what is written through it.
     pub fn new(case: &'a Case, mut bytes: impl FnMut() -> (&'a [u8], &'a [u8])) -> Self {
         let text = case.signature();
-        let signature =
-            Scope::for_target(case.target).parse_signature(&text).unwrap_or_else(|error| panic!("{text}: {error}"));
+        let signature = case.scope().parse_signature(&text).unwrap_or_else(|error| panic!("{text}: {error}"));
         let types = signature.params().iter().map(|param| param.ty()).chain([signature.result()]);
         let (mut arguments, mut written) = (Vec::new(), Vec::new());
         for (element, ty) in case.elements().zip(types) {

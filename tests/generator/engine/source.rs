@@ -46,11 +46,13 @@ static ABI __attribute__((noinline, noipa)) void saw(int row, const void *from, 
   copy(seen[row], from, size);
 }}
 typedef ABI void caller(void *);
+/* If it is set, a variadic function hands its list to this, and does not read it. */
+static caller *hook;
 static void run(caller *call, void *callee) {{ call(callee); }}
 ",
         RESULT_ROW + 1
     );
-    let mut table = String::from("const void *const table[] = { seen, &flaws, run,\n");
+    let mut table = String::from("const void *const table[] = { seen, &flaws, run, &hook,\n");
     for (number, case) in cases.iter().enumerate() {
         let writer = Writer { case, number, foreign };
         text += &writer.definitions();
@@ -70,7 +72,9 @@ impl Writer<'_> {
     fn definitions(&self) -> String {
         let mut text = format!("\n/* seed {} */\n", self.case.seed);
         for (index, element) in self.case.elements().enumerate() {
-            text += &element.ty.definitions();
+            if !self.case.elements().take(index).any(|earlier| earlier.ty == element.ty) {
+                text += &element.ty.definitions();
+            }
             text += &constant(&format!("a_{index}"), element);
             if let Some(written) = element.written() {
                 writeln!(
@@ -91,7 +95,9 @@ impl Writer<'_> {
     }
 
     fn table(&self) -> String {
-        let mut text = format!("f_0, g_0, {},", if self.case.placeholders.is_some() { "g_1" } else { "0" });
+        let bound_caller = if self.case.placeholders.is_some() { "g_1" } else { "0" };
+        let list_reader = if self.case.fixed.is_some() { "f_1" } else { "0" };
+        let mut text = format!("f_0, g_0, {bound_caller}, {list_reader},");
         for (index, element) in self.case.elements().enumerate() {
             let written = if element.written().is_some() { format!("&w_{index}") } else { "0".into() };
             write!(text, " &a_{index}, WORD(sizeof a_{index}), {written},").unwrap();
@@ -99,11 +105,12 @@ impl Writer<'_> {
         self.localized(&text) + "\n"
     }
 
-    /// Gives the names of types (`t1`, `v1`) and of objects (`a_1`) the case's number.
+    /// Gives the names of types (`a1`, `t1`, `v1`) and of objects (`a_1`) the case's number.
     fn localized(&self, text: &str) -> String {
         let mut localized = String::with_capacity(text.len() * 5 / 4);
         for word in text.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
-            if matches!(word.as_bytes(), [b't' | b'v', b'0'..=b'9', ..] | [b'a' | b'w' | b'f' | b'g', b'_', ..]) {
+            if matches!(word.as_bytes(), [b'a' | b't' | b'v', b'0'..=b'9', ..] | [b'a' | b'w' | b'f' | b'g', b'_', ..])
+            {
                 write!(localized, "c{}", self.number).unwrap();
             }
             localized += word;
@@ -120,29 +127,36 @@ impl Writer<'_> {
         let named = self.case.fixed.unwrap_or(parameters.len());
         let mut list: Vec<_> =
             (0..named).map(|index| format!("{} p{index}", passed_type(&parameters[index]))).collect();
-        let mut body = String::new();
+        let mut body: String = (0..named).map(|index| format!("  {}\n", self.receive(index))).collect();
+        let mut list_reader = String::new();
         if self.case.fixed.is_some() {
             list.push("...".into());
             writeln!(body, "  VA_LIST list; VA_START(list, p{});", named - 1).unwrap();
-        }
-        for (index, element) in parameters.iter().enumerate() {
-            body += "  ";
-            if index >= named {
-                write!(body, "{} p{index} = {}; ", passed_type(element), self.next_extra(element)).unwrap();
+            body += "  (hook ? (void (ABI *)(VA_LIST))hook : f_1)(list);\n";
+            list_reader += "static ABI void f_1(VA_LIST list) {\n";
+            for (index, element) in parameters.iter().enumerate().skip(named) {
+                let (ty, next) = (passed_type(element), self.next_extra(element));
+                writeln!(list_reader, "  {ty} p{index} = {next}; {}", self.receive(index)).unwrap();
             }
-            body += &record(index, &format!("p{index}"), index, element);
-            if element.written().is_some() {
-                write!(body, " copy(p{index}, &w_{index}, sizeof w_{index});").unwrap();
-            }
-            if is_narrow(element) {
-                write!(body, " flaws |= (p{index} != a_{index}) * 4;").unwrap();
-            }
-            body += "\n";
+            list_reader += "}\n";
         }
         if let Some(result) = &self.case.result {
             writeln!(body, "  return {};", passed_value(parameters.len(), result)).unwrap();
         }
-        format!("static ABI {} f_0({}) {{\n{body}}}\n", self.result_type(), parameter_list(&list))
+        format!("{list_reader}static ABI {} f_0({}) {{\n{body}}}\n", self.result_type(), parameter_list(&list))
+    }
+
+    /// What the callee does with one parameter.
+    fn receive(&self, index: usize) -> String {
+        let element = &self.case.parameters[index];
+        let mut text = record(index, &format!("p{index}"), index, element);
+        if element.written().is_some() {
+            write!(text, " copy(p{index}, &w_{index}, sizeof w_{index});").unwrap();
+        }
+        if is_narrow(element) {
+            write!(text, " flaws |= (p{index} != a_{index}) * 4;").unwrap();
+        }
+        text
     }
 
     /// gcc's `va_arg` does not know that `ms_abi` passes some types by address.
@@ -195,6 +209,9 @@ fn parameter_list(items: &[String]) -> String {
 fn record(row: usize, variable: &str, index: usize, element: &Element) -> String {
     if element.is_pointer() {
         format!("saw({row}, {variable}, sizeof a_{index}, __alignof__(*{variable}));")
+    } else if matches!(element.ty, CType::Realigned { .. }) {
+        // Not even gcc's own call keeps a typedef's alignment.
+        format!("saw({row}, &{variable}, sizeof {variable}, 1);")
     } else {
         format!("SAW({row}, {variable});")
     }
@@ -252,7 +269,7 @@ fn constant(name: &str, element: &Element) -> String {
 }
 
 fn initializer(ty: &CType, datum: &Datum) -> String {
-    match (ty, datum) {
+    match (ty.bare(), datum) {
         (CType::Scalar(scalar), _) => literal(*scalar, datum),
         (CType::Vector { lane, .. }, Datum::List(lanes)) => {
             format!("{{ {} }}", lanes.iter().map(|datum| literal(*lane, datum)).collect::<Vec<_>>().join(", "))
@@ -266,7 +283,7 @@ fn initializer(ty: &CType, datum: &Datum) -> String {
 }
 
 fn designate(ty: &CType, datum: &Datum, path: &str, parts: &mut String) {
-    match (ty, datum) {
+    match (ty.bare(), datum) {
         (CType::Record(record), _) => {
             for (member, datum) in super::values::held(record, datum) {
                 let path = member.name.as_ref().map_or(path.into(), |name| format!("{path}.{name}"));

@@ -1,18 +1,26 @@
 //! Puts cases through every builder and every way, and keeps the count.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::ops::Range;
 use std::process::Command;
 
 use sigcall::abi::{Location, Move, Plan, Register, Shape};
-use sigcall::{Builder, Convention, ErrorKind, Function, Result, Target};
+use sigcall::types::Variadic;
+use sigcall::{Builder, Convention, Error, ErrorKind, Function, Result, Target};
 
 use super::batch::{Batch, Subject};
-use super::case::{Case, Recipe};
+use super::callbacks::{self, Closure};
+use super::case::Case;
 use super::oracle::Verdict;
-use super::{calls, crash, report};
+use super::recipe::Recipe;
+use super::{calls, crash, lists, report};
 
 const BATCH: usize = 250;
+
+/// The two reasons for which libffi is documented to decline.
+const WIDE_REGISTER: &str = "all 16 bytes of a vector register";
+const OVER_ALIGNED: &str = "to more than 16 bytes";
 
 #[derive(Default)]
 pub struct Trial {
@@ -44,7 +52,7 @@ impl Trial {
         *self.counts.entry(what.into()).or_default() += 1;
     }
 
-    pub fn attempt(&mut self, subject: &Subject, builder: &Builder, way: &str, work: impl FnOnce() -> Verdict) {
+    pub fn attempt(&mut self, subject: &Subject, builder: impl Display, way: &str, work: impl FnOnce() -> Verdict) {
         let way = format!("{builder}: {way}");
         self.note(&way);
         if let Err(problem) = crash::explained(subject.case(), &way, work) {
@@ -59,10 +67,7 @@ impl Trial {
         let reason = if name == "libffi" { libffi_reason(&plan, is_call) } else { None };
         match (prepared, reason) {
             (Ok(prepared), None) => return Some(prepared),
-            (Err(error), _)
-                if error.kind() == ErrorKind::Unsupported
-                    && (name == "static" || reason.is_some_and(|reason| error.message().contains(reason))) =>
-            {
+            (Err(error), _) if may_decline(builder, &error, reason.as_slice()) => {
                 self.note(&format!("{name}: declined a {}", if is_call { "call" } else { "callback" }));
             }
             (Err(error), _) => self.failures.push((subject.case().clone(), format!("{name}: {error}"))),
@@ -78,6 +83,11 @@ impl Trial {
         self.note("signatures");
         for builder in Builder::available() {
             self.calls(subject, &builder);
+            self.callbacks(subject, &builder);
+        }
+        if subject.case().fixed.is_some() {
+            self.attempt(subject, "va_list", "built", || lists::built(subject));
+            self.attempt(subject, "va_list", "read", || lists::read(subject));
         }
     }
 
@@ -88,10 +98,50 @@ impl Trial {
         self.attempt(subject, builder, "checked call", || calls::checked(subject, &function, |_| true));
         if let Some(open) = subject.case().open_signature().filter(|_| builder.to_string() != "static") {
             self.attempt(subject, builder, "open variadic call", || {
+                let open = subject.case().scope().parse_signature(&open).unwrap();
                 let function =
                     Function::from_address_with(subject.callee, open, builder).map_err(|it| it.to_string())?;
                 calls::checked(subject, &function, |_| true)
             });
+        }
+        if let Some(placeholders) = &subject.case().placeholders {
+            self.bound(subject, builder, &function, placeholders);
+        }
+    }
+
+    fn bound(&mut self, subject: &Subject, builder: &Builder, function: &Function, placeholders: &[bool]) {
+        let presets = subject.case().parameters.iter().zip(placeholders).flat_map(|(element, is_placeholder)| {
+            element.arguments().into_iter().map(move |value| (!is_placeholder).then_some(value))
+        });
+        let bound = crash::explained(subject.case(), "bind", || function.bind(&presets.collect::<Vec<_>>()));
+        let bound = match bound {
+            Ok(bound) => bound,
+            // The signature that is left has a plan of its own.
+            Err(error) if may_decline(builder, &error, &[WIDE_REGISTER, OVER_ALIGNED]) => {
+                return self.note(&format!("{builder}: declined to bind"));
+            }
+            Err(error) => return self.failures.push((subject.case().clone(), format!("{builder}: bind: {error}"))),
+        };
+        let with_placeholders = |problem| format!("{problem}\nplaceholders: {placeholders:?}");
+        self.attempt(subject, builder, "bound, called from C", || {
+            // SAFETY: it takes the placeholders.
+            let returned = unsafe { subject.call_from_c(bound.address(), true) };
+            subject.callee_was_right().and(returned).map_err(with_placeholders)
+        });
+        self.attempt(subject, builder, "bound, called from Rust", || {
+            calls::checked(subject, &bound, |index| placeholders[index]).map_err(with_placeholders)
+        });
+    }
+
+    fn callbacks(&mut self, subject: &Subject, builder: &Builder) {
+        // A callback cannot tell the types of an open `...`.
+        if subject.oracle.signature.variadic() == Variadic::Open {
+            return;
+        }
+        for (closure, way) in [(Closure::Raw, "raw callback"), (Closure::Values, "callback of values")] {
+            let called = crash::explained(subject.case(), way, || callbacks::called_from_c(subject, builder, closure));
+            let Some(verdict) = self.accepted(subject, builder, false, called) else { return };
+            self.attempt(subject, builder, way, || verdict);
         }
     }
 
@@ -108,12 +158,19 @@ impl Trial {
     }
 }
 
+/// The static builder knows only its list. libffi must give one of `reasons`, and the JIT takes everything.
+fn may_decline(builder: &Builder, error: &Error, reasons: &[&str]) -> bool {
+    let has_reason = reasons.iter().any(|reason| error.message().contains(reason));
+    let name = builder.to_string();
+    error.kind() == ErrorKind::Unsupported && (name == "static" || (name == "libffi" && has_reason))
+}
+
 /// The documented reason for libffi to decline `plan`, if there is one.
 fn libffi_reason(plan: &Plan, is_call: bool) -> Option<&'static str> {
     let is_wide = |step: &Move| step.size == 16 && matches!(step.location, Location::Register(Register::Vector(_)));
     let wide_result = plan.result.iter().any(is_wide) && !(is_call && plan.convention == Convention::Win64);
     if Target::HOST != Target::Aarch64Linux && (wide_result || plan.arguments.iter().any(is_wide)) {
-        return Some("all 16 bytes of a vector register");
+        return Some(WIDE_REGISTER);
     }
-    (is_call && plan.convention == Convention::Sysv64 && plan.stack_align > 16).then_some("to more than 16 bytes")
+    (is_call && plan.convention == Convention::Sysv64 && plan.stack_align > 16).then_some(OVER_ALIGNED)
 }

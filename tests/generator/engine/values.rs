@@ -46,6 +46,7 @@ fn real(real: &Real) -> Value<'static> {
 }
 
 fn value(ty: &CType, datum: &Datum) -> Value<'static> {
+    let ty = ty.bare();
     match (ty, datum) {
         (CType::Record(record), _) => {
             let mut members = Vec::new();
@@ -86,6 +87,7 @@ pub fn matches(element: &Element, datum: &Datum, found: &Value) -> bool {
 }
 
 fn has_leaves(ty: &CType, datum: &Datum, found: &Value) -> bool {
+    let ty = ty.bare();
     match (ty, datum) {
         (CType::Record(record), _) => held(record, datum).into_iter().all(|(member, datum)| {
             let part = match (found, &member.name) {
