@@ -102,3 +102,86 @@ fn unknown(what: &str) -> Error {
     error!(Unsupported, "libffi cannot pass {what} by value on this processor")
         .with_hint("only plain scalars and structs of them can be; pass anything else through a pointer")
 }
+
+/// An unlisted target has the host's own C types, so this runs anywhere.
+#[cfg(test)]
+mod tests {
+    use std::ffi::c_void;
+    use std::sync::Arc;
+
+    use crate::abi::Shape;
+    use crate::error::{ErrorKind, Result};
+    use crate::frame::libffi::Libffi;
+    use crate::frame::{CallIn, CallOut, Caller, Receiver};
+    use crate::target::Target;
+    use crate::types::Scope;
+
+    fn shape(text: &str) -> Shape {
+        Shape::new(&Scope::for_target(Target::Unlisted).parse_signature(text).unwrap()).unwrap()
+    }
+
+    fn caller(text: &str) -> Result<Arc<dyn Caller>> {
+        CallOut::prepare(&Libffi, &shape(text))
+    }
+
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[repr(C)]
+    struct Sample {
+        weight: f64,
+        counts: [i16; 4],
+    }
+
+    #[test]
+    fn a_plain_struct_goes_both_ways() {
+        extern "C" fn scaled(sample: Sample, by: i8) -> Sample {
+            Sample { weight: sample.weight * f64::from(by), counts: sample.counts.map(|n| n * i16::from(by)) }
+        }
+        #[repr(C, align(8))]
+        struct Frame(Sample, Sample, [i8; 8]);
+        let given = Sample { weight: 1.5, counts: [1, 2, 3, 4] };
+        let mut frame = Frame(given, given, [-2, 9, 9, 9, 9, 9, 9, 9]);
+        let caller = caller("(Nd [Is;4]) I3->(Nd [Is;4])").unwrap();
+        // SAFETY: that is the function's signature and frame.
+        unsafe { caller.call(scaled as *const c_void, (&raw mut frame).cast()) };
+        assert_eq!(frame.0, Sample { weight: -3.0, counts: [-2, -4, -6, -8] });
+    }
+
+    #[test]
+    fn extra_arguments_are_declared_as_such() {
+        let mut text = [0u8; 16];
+        let word =
+            |n: usize| u64::from_ne_bytes(std::array::from_fn(|at| n.to_ne_bytes().get(at).copied().unwrap_or(0)));
+        let (buffer, pattern) = (text.as_mut_ptr().expose_provenance(), c"%.2f".as_ptr().expose_provenance());
+        let mut frame = [0, word(buffer), word(16), word(pattern), 0.25f64.to_bits()];
+        // SAFETY: that is the function's signature and frame.
+        unsafe {
+            caller("Ip Iu S ... Nf->Ii").unwrap().call(libc::snprintf as *const c_void, frame.as_mut_ptr().cast())
+        };
+        assert_eq!(&text[..5], b"0.25\0");
+    }
+
+    #[test]
+    fn a_callback_widens_its_result() {
+        unsafe extern "C" fn negate(_: *const Receiver, frame: *mut u8) {
+            // SAFETY: it is a frame of `I3->I3`.
+            unsafe { frame.write(frame.add(8).read().wrapping_neg()) }
+        }
+        let entrance = CallIn::prepare(&Libffi, &shape("I3->I3"), |_, _, _| ()).unwrap();
+        let receiver = Receiver { receive: negate };
+        // SAFETY: the receiver outlives the entry, whose result fills the register.
+        unsafe {
+            let entry = entrance.open(&receiver).unwrap();
+            assert_eq!(std::mem::transmute::<*const c_void, extern "C" fn(i8) -> i32>(entrance.address(entry))(5), -5);
+            entrance.close(entry);
+        }
+    }
+
+    #[test]
+    fn what_libffi_cannot_name_is_declined() {
+        for text in
+            ["(Ii | Nf)->", "(Ii{3})->", "(Ic Ii)!->", "->(Ii)@16", "()->", "I7->", "N4->", "<Nf;4>->", "(Ii [Ii])->"]
+        {
+            assert_eq!(caller(text).err().map(|error| error.kind()), Some(ErrorKind::Unsupported), "{text}");
+        }
+    }
+}
