@@ -55,4 +55,6 @@ pub use view::{Buffer, Field, Layout, View, ViewMut};
 mod manual {
     #[doc = include_str!("../docs/memory.md")]
     mod memory {}
+    #[doc = include_str!("../docs/variadics.md")]
+    mod variadics {}
 }
