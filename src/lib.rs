@@ -53,6 +53,8 @@ pub use view::{Buffer, Field, Layout, View, ViewMut};
 /// The examples in the manual run as tests.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../docs/values.md")]
+    mod values {}
     #[doc = include_str!("../docs/memory.md")]
     mod memory {}
     #[doc = include_str!("../docs/variadics.md")]

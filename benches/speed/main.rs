@@ -5,11 +5,14 @@ mod cdecl;
 #[path = "../../tests/common/mod.rs"]
 mod common;
 mod harness;
+mod values;
 mod view;
 
 const AREAS: &[(&str, fn())] = &[
     // One line for each area.
     ("cdecl", cdecl::run),
+    ("conversions", values::conversions),
+    ("streams", values::streams),
     ("view", view::run),
 ];
 

@@ -132,6 +132,6 @@ impl<'a> Memory<'a> {
 
 impl fmt::Debug for Memory<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} bytes of {:?}", self.bytes().len(), self.ty)
+        write!(f, "{} bytes of {}", self.bytes().len(), self.ty)
     }
 }

@@ -45,7 +45,7 @@ const fn widths(format: FloatFormat) -> (u32, u32) {
 
 /// A floating-point number in any format, bit for bit: the value of a `long double` or `_Float128`.
 ///
-/// It prints the fewest digits that [`parse`](Self::parse) reads back as the same bits. The other
+/// It prints digits that [`parse`](Self::parse) reads back as the same bits. The other
 /// forms are `inf`, `nan`, `nan:0x.c8` for a NaN with those leading bits in its fraction, each with an
 /// optional sign, and `x87:0x...` for 80 bits that are not a number the x87 would make.
 #[derive(Clone, Copy)]
@@ -110,7 +110,8 @@ impl WideFloat {
             let bits = hex(digits).filter(|bits| bits >> 80 == 0).ok_or_else(malformed)?;
             return Self::from_bits(FloatFormat::X87, bits).convert(format);
         }
-        if unsigned != "inf" && !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
+        let in_number = |c: char| c.is_ascii_digit() || c == '.';
+        if unsigned != "inf" && !(unsigned.starts_with(in_number) && unsigned.ends_with(in_number)) {
             return Err(malformed());
         }
         let text = text.strip_prefix('+').unwrap_or(text);
@@ -218,7 +219,7 @@ impl fmt::Display for WideFloat {
             Some(fraction) => write!(f, "{sign}nan:0x.{}", format!("{fraction:032x}").trim_end_matches('0')),
             None if self.is_malformed() => write!(f, "x87:{:#022x}", self.to_bits()),
             None if !self.is_finite() => write!(f, "{sign}inf"),
-            None => f.write_str(&in_format!(self.format, F => shortest(F::from_bits(self.to_bits())))),
+            None => f.write_str(&in_format!(self.format, F => decimal(F::from_bits(self.to_bits())))),
         }
     }
 }
@@ -229,15 +230,35 @@ impl fmt::Debug for WideFloat {
     }
 }
 
-/// The fewest digits that read back as `x`, always with a point or an exponent.
-fn shortest<F: Float>(x: F) -> String {
+/// Digits that read back as `x`, always with a point or an exponent.
+fn decimal<F: Float>(x: F) -> String {
+    let sign = if x.is_negative() { "-" } else { "" };
     let whole = x.abs().to_u128(128);
     if whole.status == Status::OK {
-        return format!("{}{}.0", if x.is_negative() { "-" } else { "" }, whole.value);
+        return format!("{sign}{}.0", whole.value);
     }
-    let with_digits = |digits: usize| format!("{x:6.digits$}");
-    let reads_back = |text: &str| text.parse().is_ok_and(|read: F| read.bitwise_eq(x));
-    let counts: Vec<usize> = (1..=F::PRECISION * 31 / 100 + 3).collect();
-    let first = counts.partition_point(|digits| !reads_back(&with_digits(*digits)));
-    with_digits(first + 1).replace(".0E", "E").replace('E', "e")
+    // This gives as many digits as any number of the format can need, as `1.25E+3`.
+    let full = format!("{:width$}", x.abs(), width = 0);
+    let (digits, exponent) = full.split_once('E').expect("a width of 0 asks for an exponent");
+    let (digits, exponent) = (digits.replace('.', ""), exponent.parse().expect("an exponent is a number"));
+    // Any number that was typed with this many digits prints as typed.
+    let kept = (F::PRECISION - 1) * 30103 / 100_000;
+    let short = digits.get(..=kept).and_then(|digits| digits.parse::<u128>().ok()).map(|digits| {
+        let rounded = ((digits + 5) / 10).to_string();
+        with_point(&rounded, exponent + (rounded.len() - kept) as i32)
+    });
+    let short = short.filter(|text| text.parse().is_ok_and(|read: F| read == x.abs()));
+    format!("{sign}{}", short.unwrap_or_else(|| with_point(&digits, exponent)))
+}
+
+/// The number whose first digit stands for that power of ten.
+fn with_point(digits: &str, exponent: i32) -> String {
+    let digits = digits.trim_end_matches('0');
+    let point = (exponent + 1).unsigned_abs() as usize;
+    match exponent {
+        -5..0 => format!("0.{}{digits}", "0".repeat(point)),
+        0.. if point < digits.len() => format!("{}.{}", &digits[..point], &digits[point..]),
+        _ if digits.len() == 1 => format!("{digits}e{exponent:+}"),
+        _ => format!("{}.{}e{exponent:+}", &digits[..1], &digits[1..]),
+    }
 }

@@ -9,5 +9,7 @@ mod engine;
 mod generator;
 mod headers;
 mod layout;
+#[cfg(all(feature = "cli", target_arch = "x86_64"))]
+mod manual;
 mod plans;
 mod z_stream;

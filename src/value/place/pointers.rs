@@ -107,7 +107,7 @@ impl<'v> Place<'_, 'v> {
         let expected = if let Kind::Pointer(to) = self.ty.kind() { Some(to.kind()) } else { None };
         match (self.ty.kind(), expected) {
             (_, Some(Kind::Function(signature))) if !same_signature(signature, function.signature()) => {
-                Err(error!(Value, "expected a function `{signature:?}`, not `{:?}`", function.signature()))
+                Err(error!(Value, "expected a function `{signature}`, not `{}`", function.signature()))
             }
             (Kind::Address(_), _) | (_, Some(Kind::Function(_) | Kind::Void)) => {
                 self.put_address(function.address().cast())
@@ -161,5 +161,5 @@ fn check_alignment(to: &Type, start: *const u8) -> Result<()> {
 
 #[cold]
 fn other_type(expected: &Type, given: &Type) -> Error {
-    error!(Value, "expected memory of type `{expected:?}`, not `{given:?}`").with_hint("to cast it, pass its address")
+    error!(Value, "expected memory of type `{expected}`, not `{given}`").with_hint("to cast it, pass its address")
 }

@@ -1,0 +1,12 @@
+//! The `sigcall` command, run as a user would.
+#![cfg(feature = "cli")]
+#![allow(unsafe_code)]
+
+#[path = "../common/command.rs"]
+mod command;
+#[path = "../common/mod.rs"]
+mod common;
+
+mod call;
+mod general;
+mod streams;
