@@ -1,14 +1,21 @@
 //! `cargo bench` runs every area, and `cargo bench -- AREA...` only those.
-#![allow(unsafe_code)]
+#![allow(unsafe_code, clippy::undocumented_unsafe_blocks)]
 
+mod callbacks;
+mod calls;
 mod cdecl;
 #[path = "../../tests/common/mod.rs"]
 mod common;
 mod harness;
+mod peer;
+mod prepare;
 mod values;
 mod view;
 
 const AREAS: &[(&str, fn())] = &[
+    ("calls", calls::run),
+    ("callbacks", callbacks::run),
+    ("prepare", prepare::run),
     // One line for each area.
     ("cdecl", cdecl::run),
     ("conversions", values::conversions),
