@@ -45,6 +45,11 @@ pub struct CallbackOptions<'scope, Mode> {
     mode: PhantomData<Mode>,
 }
 
+// SAFETY: only `scope` is tied to a thread, and these options never have one.
+unsafe impl Send for CallbackOptions<'static, mode::Shared> {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for CallbackOptions<'static, mode::Shared> {}
+
 type Raw<R> = <<R as Reply>::Native as Native>::Raw;
 
 impl<'scope, Mode> CallbackOptions<'scope, Mode> {

@@ -12,6 +12,7 @@ mod variadic;
 use std::any::Any;
 use std::ffi::c_void;
 use std::fmt;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::sync::Arc;
 
 pub use global::Global;
@@ -73,6 +74,18 @@ pub(crate) struct Made {
 
 unsafe extern "C-unwind" fn reject(_: *mut u8, _: *const c_void, _: *const c_void) -> Tagged {
     Tagged::REJECTED
+}
+
+/// Moves a result out of memory a word at a time. Otherwise the compiler keeps the results of both
+/// the quick and the slow way there, and a wide load of what narrow stores just wrote stalls the
+/// processor for longer than the whole call takes.
+#[inline(always)]
+fn by_words(result: Result<Value<'static>>) -> Result<Value<'static>> {
+    const WORDS: usize = size_of::<Result<Value>>() / size_of::<usize>();
+    let result = ManuallyDrop::new(result);
+    let words = (&raw const result).cast::<MaybeUninit<usize>>();
+    // SAFETY: this moves every byte, initialised or not, and the original is not dropped.
+    unsafe { std::mem::transmute(std::array::from_fn::<_, WORDS, _>(|nth| words.add(nth).read_volatile())) }
 }
 
 impl Function {
@@ -165,7 +178,7 @@ impl Function {
                     return Ok(tagged.into_value());
                 }
             }
-            self.call_converting(arguments)
+            by_words(self.call_converting(arguments))
         }
     }
 

@@ -3,6 +3,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod libraries;
 
 #[path = "../generator/engine/mod.rs"]
 mod engine;
