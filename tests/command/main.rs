@@ -9,4 +9,5 @@ mod common;
 
 mod call;
 mod general;
+mod shell;
 mod streams;

@@ -53,6 +53,16 @@ impl From<io::Error> for Failure {
 }
 
 impl Failure {
+    /// The same failure, with its error changed.
+    pub fn map(self, change: impl FnOnce(Error) -> Error) -> Self {
+        match self {
+            Self::Wrong(error) => Self::Wrong(change(error)),
+            Self::Declined(error) => Self::Declined(change(error)),
+            Self::Other(error) => Self::Other(change(error)),
+            Self::ClosedPipe => Self::ClosedPipe,
+        }
+    }
+
     /// Shows it on standard error.
     pub fn report(self) -> ExitCode {
         let (error, status) = match self {

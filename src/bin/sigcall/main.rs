@@ -10,6 +10,7 @@ mod failure;
 mod json;
 mod layout;
 mod reflect;
+mod shell;
 mod symbols;
 
 use std::io::{self, BufWriter, Write};
@@ -39,6 +40,7 @@ with --builder cannot do the signature, and 1 for any other failure.";
 #[derive(Subcommand)]
 enum Command {
     Call(call::Call),
+    Shell(shell::Shell),
     Explain(explain::Explain),
     Layout(layout::ShowLayout),
     Decode(decode::Decode),
@@ -58,6 +60,7 @@ impl Command {
     fn run(self, out: &mut impl Write) -> Outcome {
         match self {
             Self::Call(command) => command.run(out),
+            Self::Shell(command) => command.run(out),
             Self::Explain(command) => command.run(out),
             Self::Layout(command) => command.run(out),
             Self::Decode(command) => command.run(out),

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 /// The hint for a crash in a call.
@@ -20,6 +21,7 @@ const SIGNALS: &[(c_int, &str)] = &[
 
 /// The text before and after the signal's name, made in advance since a handler cannot allocate.
 struct Report {
+    place: String,
     before: String,
     after: String,
 }
@@ -28,17 +30,25 @@ static CURRENT: AtomicPtr<Report> = AtomicPtr::new(std::ptr::null_mut());
 
 /// While it lives, a crash is reported as one in the work that it names, and exits with status 1.
 pub struct Guard {
-    _report: Box<Report>,
+    _report: Rc<Report>,
     outer: *mut Report,
 }
 
 impl Guard {
+    /// For work within that of any guard that lives already.
     pub fn new(work: &str, hint: &str) -> Self {
+        // SAFETY: guards are made on one thread, and each unpublishes its report before freeing it.
+        let outer = unsafe { CURRENT.load(Ordering::SeqCst).as_ref() };
+        Self::at(outer.map_or("", |outer| &outer.place), work, hint)
+    }
+
+    /// For work at a `place`, such as `script:3: `.
+    pub fn at(place: &str, work: &str, hint: &str) -> Self {
         static INSTALL: std::sync::Once = std::sync::Once::new();
         INSTALL.call_once(|| SIGNALS.iter().for_each(|(signal, _)| install(*signal)));
-        let mut report =
-            Box::new(Report { before: format!("error: {work} crashed with "), after: format!("\n  = hint: {hint}\n") });
-        Self { outer: CURRENT.swap(&raw mut *report, Ordering::SeqCst), _report: report }
+        let (before, after) = (format!("error: {place}{work} crashed with "), format!("\n  = hint: {hint}\n"));
+        let report = Rc::new(Report { place: place.into(), before, after });
+        Self { outer: CURRENT.swap(Rc::as_ptr(&report).cast_mut(), Ordering::SeqCst), _report: report }
     }
 }
 

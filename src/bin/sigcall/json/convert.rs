@@ -89,7 +89,8 @@ fn put_word<'v>(node: Node<'v>, place: Place<'_, 'v>) -> Result<()> {
     }
 }
 
-fn put_number(text: &str, place: Place<'_, '_>) -> Result<()> {
+/// Puts a number here, rounded once to the place's type.
+pub fn put_number(text: &str, place: Place<'_, '_>) -> Result<()> {
     let format = float_format(&place);
     let Some((negative, magnitude)) = parse_integer(text, format.is_some())? else {
         // The standard library is quicker, and rounds once too.
@@ -126,7 +127,7 @@ fn put_number(text: &str, place: Place<'_, '_>) -> Result<()> {
 /// The sign and magnitude of a decimal, `0x`, `0o` or `0b` integer, or nothing if `text` is none.
 /// `or_float` says that one of over 128 bits may be read as a float.
 #[inline]
-fn parse_integer(text: &str, or_float: bool) -> Result<Option<(bool, u128)>> {
+pub fn parse_integer(text: &str, or_float: bool) -> Result<Option<(bool, u128)>> {
     let (negative, unsigned) = (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text));
     let (radix, digits) = match unsigned.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
