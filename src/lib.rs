@@ -33,6 +33,8 @@ pub mod callback;
 
 mod bind;
 
+pub mod builtins;
+
 pub use activity::{context, with_context};
 pub use callback::{Callback, CallbackQueue, LocalCallback, Userdata};
 pub use cdecl::{Preprocessor, Prototype};

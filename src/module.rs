@@ -97,8 +97,7 @@ impl Module {
             None => &self.default_library,
             Some(library) => self.libraries[library].get_or_try_init(|| {
                 // SAFETY: the caller of `new` allowed it.
-                let opened = unsafe { Library::open(&**library) };
-                opened.map(|opened| Box::new(opened.with_builder(self.default_library.builder().clone())))
+                unsafe { self.default_library.open_beside(library) }.map(Box::new)
             })?,
         };
         Ok((library, declared.link_name.as_deref().unwrap_or(name)))

@@ -148,7 +148,13 @@ impl Builder {
     }
 
     pub(crate) fn prepare_callback(&self, shape: &Shape, router: Router) -> Result<(&'static str, Arc<dyn Entrance>)> {
-        self.first(shape, |link| link.call_in()?.prepare(shape, router))
+        let first = self.first(shape, |link| link.call_in()?.prepare(shape, router))?;
+        // A routed callback works only with our own userdata, so by default it is the last resort.
+        let later = self.links().iter().filter(|_| self.is_default() && first.1.is_routed());
+        let mut prepared =
+            later.filter_map(|link| Some((link.name(), link.call_in().ok()?.prepare(shape, router).ok()?)));
+        let unrouted = prepared.find(|(_, entrance)| !entrance.is_routed());
+        Ok(unrouted.unwrap_or(first))
     }
 
     /// What `compile` gives for the first builder of calls that can do it.

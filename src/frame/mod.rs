@@ -13,6 +13,8 @@ mod libffi;
 pub(crate) mod scalar;
 pub(crate) mod shortcuts;
 pub(crate) mod storage;
+#[cfg(feature = "static")]
+mod thunks;
 mod traits;
 
 pub use builder::Builder;
@@ -25,6 +27,8 @@ static BUILT_IN: &[Link] = &[
     #[cfg(all(feature = "jit", target_os = "linux", target_pointer_width = "64"))]
     #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_endian = "little"))]
     Link::BuiltIn(&jit::Jit, &jit::Jit),
+    #[cfg(feature = "static")]
+    Link::BuiltIn(&thunks::Static, &thunks::Static),
     #[cfg(feature = "libffi")]
     Link::BuiltIn(&libffi::Libffi, &libffi::Libffi),
 ];

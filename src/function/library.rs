@@ -60,8 +60,14 @@ impl Library {
         Self { opened: self.opened.clone(), builder }
     }
 
-    pub(crate) fn builder(&self) -> &Builder {
-        &self.builder
+    /// Opens another library with this one's builder.
+    ///
+    /// # Safety
+    ///
+    /// As for [`open`](Self::open).
+    pub(crate) unsafe fn open_beside(&self, name: &str) -> Result<Self> {
+        // SAFETY: passed on to the caller.
+        Ok(unsafe { Self::open(name) }?.with_builder(self.builder.clone()))
     }
 
     /// The name that it was opened by.

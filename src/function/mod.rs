@@ -166,10 +166,22 @@ impl Function {
     /// In particular, C does not use a lent string, buffer or callback after its owner is gone.
     #[inline(always)]
     pub unsafe fn call(&self, arguments: &[Value]) -> Result<Value<'static>> {
-        let inner = &*self.0;
+        // SAFETY: passed on to the caller.
+        unsafe { Self::call_scalars_or(Some(self), arguments, || self.call_converting(arguments)) }
+    }
+
+    /// Makes the call if it needs no conversion. Otherwise it calls nothing but `converting`.
+    #[inline(always)]
+    pub(crate) unsafe fn call_scalars_or(
+        function: Option<&Self>,
+        arguments: &[Value],
+        converting: impl FnOnce() -> Result<Value<'static>>,
+    ) -> Result<Value<'static>> {
         // SAFETY: there are as many values as the entry reads, and the caller vouches for the call.
         unsafe {
-            if arguments.len() == inner.scalar_count {
+            if let Some(Self(inner)) = function
+                && arguments.len() == inner.scalar_count
+            {
                 let prepared = std::ptr::from_ref(&inner.prepared).cast_mut().cast();
                 let tagged =
                     activity::call(|| (inner.scalar_entry)(prepared, inner.address, arguments.as_ptr().cast()));
@@ -178,8 +190,12 @@ impl Function {
                     return Ok(tagged.into_value());
                 }
             }
-            by_words(self.call_converting(arguments))
         }
+        by_words(converting())
+    }
+
+    pub(crate) fn has_outputs(&self) -> bool {
+        self.0.prepared.output_count > 0
     }
 
     #[inline(never)]

@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use nom::bytes::complete::is_not;
-use nom::character::complete::space0;
-
-use super::{constant, scan};
+use super::line::{Line, leading_word};
+use super::scan;
 use crate::error::{Result, error};
-use crate::syntax::{Cursor, identifier};
+use crate::syntax::Cursor;
 use crate::target::Target;
 use crate::types::{Name, TagKind};
 
@@ -60,33 +58,23 @@ pub(super) struct Entries<'a> {
 }
 
 struct Reader<'a> {
-    input: Cursor<'a>,
-    target: Target,
+    line: Line<'a>,
     folder: Option<&'a Path>,
     library: Option<Name>,
 }
 
 pub(super) fn entries<'a>(text: &'a str, target: Target, folder: Option<&'a Path>) -> Result<Entries<'a>> {
-    let mut reader = Reader { input: Cursor::new(text), target, folder, library: None };
+    let mut reader = Reader { line: Line { input: Cursor::new(text), target }, folder, library: None };
     let mut entries = Entries::default();
-    loop {
-        reader.input.skip_blanks();
-        if reader.input.rest.is_empty() {
-            return Ok(entries);
+    while reader.line.next_entry() {
+        if reader.line.condition()? {
+            reader.entry(&mut entries, true)?;
+        } else {
+            reader.entry(&mut Entries::default(), false)?;
         }
-        reader.conditional_entry(&mut entries)?;
-        reader.input.take(space0);
-        if !reader.input.at_line_end() {
-            return Err(reader.input.expected("the end of the line").with_hint("a line holds one entry"));
-        }
+        reader.line.end()?;
     }
-}
-
-/// The word that starts an entry. No signature starts with a small letter, unless it is a name.
-fn leading_word<'a>(mut input: Cursor<'a>) -> Option<&'a str> {
-    let word = input.take(identifier).filter(|word| word.starts_with(|c: char| c.is_ascii_lowercase()))?;
-    input.skip_blanks();
-    Some(word).filter(|_| input.peek() != Some(b':'))
+    Ok(entries)
 }
 
 fn tag_kind(keyword: &str) -> Option<TagKind> {
@@ -99,64 +87,61 @@ fn tag_kind(keyword: &str) -> Option<TagKind> {
 }
 
 impl<'a> Reader<'a> {
-    fn conditional_entry(&mut self, entries: &mut Entries<'a>) -> Result<()> {
-        if leading_word(self.input) != Some("on") {
-            return self.entry(entries);
-        }
-        self.word("`on`")?;
-        if self.targets()?.0 {
-            return self.entry(entries);
-        }
-        let library = self.library.clone();
-        self.entry(&mut Entries::default())?;
-        self.library = library;
-        Ok(())
-    }
-
-    fn entry(&mut self, entries: &mut Entries<'a>) -> Result<()> {
-        if leading_word(self.input).is_none() {
-            entries.shapes.push(self.signature_text());
+    fn entry(&mut self, entries: &mut Entries<'a>, applies: bool) -> Result<()> {
+        if leading_word(self.line.input).is_none() {
+            entries.shapes.push(self.line.signature_text());
             return Ok(());
         }
-        match self.word("a keyword")? {
+        match self.line.word("a keyword")? {
             keyword @ ("function" | "global") => {
-                let name = self.word("a name")?;
+                let name = self.line.word("a name")?;
                 let link_name =
-                    if self.input.eat("as") { Some(self.text("a symbol's name", " \t\r\n#=")?) } else { None };
-                self.equals()?;
+                    if self.line.keyword("as") { Some(self.line.text("a symbol's name", " \t\r\n#=")?) } else { None };
+                self.line.equals("function pow = Nd Nd->Nd")?;
                 let (is_function, library) = (keyword == "function", self.library.clone());
                 entries.symbols.push(SymbolEntry {
                     is_function,
                     name,
                     link_name,
                     library,
-                    text: self.signature_text(),
+                    text: self.line.signature_text(),
                 });
             }
             "const" => {
-                let name = self.word("a name")?;
-                self.equals()?;
+                let name = self.line.word("a name")?;
+                self.line.equals("const EOF = -1")?;
                 entries.definitions.push(Definition {
                     form: Form::Constant,
                     name,
-                    text: scan::c_line(&mut self.input),
+                    text: scan::c_line(&mut self.line.input),
                 });
             }
             keyword @ ("type" | "struct" | "union") => {
-                let (name, tag) = (self.word("a name")?, tag_kind(keyword));
+                let (name, tag) = (self.line.word("a name")?, tag_kind(keyword));
                 entries.tags.extend(tag.map(|kind| (kind, name)));
-                if tag.is_none() || !self.input.at_line_end() {
-                    self.equals()?;
+                if tag.is_none() || !self.line.input.at_line_end() {
+                    self.line.equals("struct point = (x:Nd y:Nd)").map_err(|error| {
+                        if tag.is_some() && self.line.input.peek() == Some(b'{') {
+                            error.with_hint("write `c` before a C declaration")
+                        } else {
+                            error
+                        }
+                    })?;
                     let form = tag.map_or(Form::Typedef, Form::Tag);
-                    entries.definitions.push(Definition { form, name, text: self.signature_text() });
+                    entries.definitions.push(Definition { form, name, text: self.line.signature_text() });
                 }
             }
             "c" => entries.c.push(CEntry { library: self.library.clone(), text: self.c_text()? }),
-            "library" => self.library = self.library()?,
-            "target" => self.require_target()?,
+            "library" => {
+                let library = self.library()?;
+                if applies {
+                    self.library = library;
+                }
+            }
+            "target" => self.require_target(applies)?,
             "unsupported" => entries.refusals.push(self.refusal()?),
             unknown => {
-                let error = self.input.blame(unknown, error!(Signature, "`{unknown}` does not start an entry"));
+                let error = self.line.input.blame(unknown, error!(Signature, "`{unknown}` does not start an entry"));
                 return Err(error.with_hint(format!(
                     "an entry is a signature or starts with one of: {}; write `c` before a C declaration",
                     KEYWORDS.join(", ")
@@ -166,101 +151,43 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// An identifier and the spaces after it.
-    fn word(&mut self, what: &str) -> Result<&'a str> {
-        let word = self.input.take(identifier).ok_or_else(|| self.input.expected(what))?;
-        self.input.take(space0);
-        Ok(word)
-    }
-
-    fn equals(&mut self) -> Result<()> {
-        if !self.input.eat("=") {
-            let hint = "an entry looks like `function pow = Nd Nd->Nd`; write `c` before a C declaration";
-            return Err(self.input.expected("`=`").with_hint(hint));
-        }
-        self.input.skip_blanks();
-        Ok(())
-    }
-
-    /// A C string literal, or what comes before any of `stops`.
-    fn text(&mut self, what: &str, stops: &'static str) -> Result<Name> {
-        self.input.take(space0);
-        let text = if self.input.peek() == Some(b'"') {
-            let literal = self.input.take(scan::literal('"')).ok_or_else(|| {
-                self.input.blame(self.input.next_char(), error!(Signature, "this `\"` is never closed"))
-            })?;
-            constant::unquoted(literal).map_err(|error| self.input.blame(literal, error))?
-        } else {
-            self.input.take(is_not(stops)).ok_or_else(|| self.input.expected(what))?.into()
-        };
-        self.input.take(space0);
-        Ok(text)
-    }
-
-    fn signature_text(&mut self) -> &'a str {
-        scan::signature_text(&mut self.input, |ahead| leading_word(ahead).is_some())
-    }
-
     fn c_text(&mut self) -> Result<&'a str> {
-        self.input.skip_blanks();
-        let first = self.input.next_char();
-        let is_block = self.input.eat("{");
-        match scan::c_text(&mut self.input, if is_block { "}" } else { ";" }) {
+        self.line.input.skip_blanks();
+        let first = self.line.input.next_char();
+        let is_block = self.line.input.eat("{");
+        match scan::c_text(&mut self.line.input, if is_block { "}" } else { ";" }) {
             Some(text) => Ok(&text[..text.len() - usize::from(is_block)]),
-            None if is_block => Err(self.input.blame(first, error!(Signature, "this `{{` is never closed"))),
-            None => Err(self.input.blame(first, error!(Signature, "this C declaration has no `;` at its end"))),
+            None if is_block => Err(self.line.input.blame(first, error!(Signature, "this `{{` is never closed"))),
+            None => Err(self.line.input.blame(first, error!(Signature, "this C declaration has no `;` at its end"))),
         }
     }
 
     fn library(&mut self) -> Result<Option<Name>> {
-        if self.input.at_line_end() {
+        if self.line.input.at_line_end() {
             return Ok(None);
         }
-        let name = self.text("a library's name", " \t\r\n#")?;
+        let name = self.line.text("a library's name", " \t\r\n#")?;
         Ok(Some(match self.folder.filter(|_| name.contains('/')) {
             Some(folder) => folder.join(&*name).to_string_lossy().into(),
             None => name,
         }))
     }
 
-    /// Targets with commas between them: whether ours is one, and their text.
-    fn targets(&mut self) -> Result<(bool, &'a str)> {
-        let is = |target: Target, word: &str| {
-            let name = target.model().name;
-            name == word || name.split('-').any(|part| part == word)
-        };
-        let (start, mut includes_ours) = (self.input.rest, false);
-        loop {
-            let word = self.input.take(is_not(", \t\r\n#")).ok_or_else(|| self.input.expected("a target"))?;
-            if !Target::ALL.into_iter().chain([Target::Unlisted]).any(|target| is(target, word)) {
-                let names = Target::ALL.map(|target| target.model().name).join(", ");
-                let error = self.input.blame(word, error!(Signature, "unknown target `{word}`"));
-                return Err(error.with_hint(format!("the targets are {names}, or either half of one")));
-            }
-            includes_ours |= is(self.target, word);
-            let text = self.input.since(start);
-            self.input.take(space0);
-            if !self.input.eat(",") {
-                return Ok((includes_ours, text));
-            }
-            self.input.take(space0);
-        }
-    }
-
-    fn require_target(&mut self) -> Result<()> {
-        match self.targets()? {
-            (true, _) => Ok(()),
-            (false, text) => {
-                Err(self.input.blame(text, error!(Unsupported, "this file is for {text}, not {}", self.target)))
-            }
+    fn require_target(&mut self, applies: bool) -> Result<()> {
+        match self.line.targets()? {
+            (false, text) if applies => Err(self
+                .line
+                .input
+                .blame(text, error!(Unsupported, "this file is for {text}, not {}", self.line.target))),
+            _ => Ok(()),
         }
     }
 
     fn refusal(&mut self) -> Result<Refusal<'a>> {
-        let first = self.word("a name")?;
-        let tag = tag_kind(first).filter(|_| self.input.peek() != Some(b'='));
-        let name = if tag.is_some() { self.word("a name")? } else { first };
-        self.equals()?;
-        Ok(Refusal { tag, name, reason: self.text("a reason", "\r\n#")? })
+        let first = self.line.word("a name")?;
+        let tag = tag_kind(first).filter(|_| self.line.input.peek() != Some(b'='));
+        let name = if tag.is_some() { self.line.word("a name")? } else { first };
+        self.line.equals("unsupported f = \"the reason\"")?;
+        Ok(Refusal { tag, name, reason: self.line.text("a reason", "\r\n#")? })
     }
 }

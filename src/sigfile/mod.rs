@@ -5,6 +5,7 @@
 
 mod constant;
 mod entry;
+mod line;
 mod load;
 mod order;
 mod scan;
@@ -13,6 +14,8 @@ mod write;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+
+pub(crate) use line::Line;
 
 use crate::error::{Result, error};
 use crate::types::{Scope, Signature, limits};

@@ -141,7 +141,7 @@ impl<'a> Parser<'a> {
             let error = self.fault(&start[..1], "a function is not a value".into());
             return Err(error.with_hint("a function pointer is `*(arguments->result)`"));
         }
-        let mut call = Call::new(self.target);
+        let mut call = Call::new();
         for entry in entries {
             self.add_argument(entry, &mut call)?;
         }

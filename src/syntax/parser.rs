@@ -8,7 +8,7 @@ use super::element::{Body, Element};
 use super::modifier::{Common, SEPARATE_NAME};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::target::{Convention, Target};
-use crate::types::{Param, RecordBuilder, Scope, Signature, SignatureBuilder, Type, limits};
+use crate::types::{Param, RecordBuilder, Scope, Signature, Type, limits};
 
 /// Reads one signature or layout.
 pub(crate) struct Parser<'a> {
@@ -29,7 +29,6 @@ pub(super) enum Entry<'a> {
 
 /// A call's arguments, as far as they have been read.
 pub(super) struct Call<'a> {
-    builder: SignatureBuilder,
     params: Vec<Param>,
     names: Vec<&'a str>,
     fixed: Option<usize>,
@@ -38,9 +37,8 @@ pub(super) struct Call<'a> {
 
 impl Call<'_> {
     #[inline]
-    pub fn new(target: Target) -> Self {
-        let params = Vec::with_capacity(8);
-        Self { builder: Signature::builder(target), params, names: Vec::new(), fixed: None, convention: None }
+    pub fn new() -> Self {
+        Self { params: Vec::with_capacity(8), names: Vec::new(), fixed: None, convention: None }
     }
 }
 
@@ -61,7 +59,7 @@ impl<'a> Parser<'a> {
 
     /// The whole text as `arguments->result`.
     pub fn signature(mut self) -> Result<Signature> {
-        let mut call = Call::new(self.target);
+        let mut call = Call::new();
         while let Some(entry) = self.entry()? {
             self.add_argument(entry, &mut call)?;
         }
@@ -217,34 +215,27 @@ impl<'a> Parser<'a> {
     /// Reads `->` and the result, up to `)` or the end.
     #[inline]
     pub(super) fn finish_call(&mut self, call: Call<'a>) -> Result<Signature> {
-        let Call { mut builder, mut params, .. } = call;
         if call.names.len() > 1
             && let Some(name) = repeated(&call.names)
         {
             return Err(self.fault(name, format!("two arguments are called `{name}`")));
         }
-        builder = match call.fixed {
-            Some(fixed) => builder.params(params.drain(..fixed)).ellipsis().params(params),
-            None => builder.params(params),
-        };
-        if let Some(convention) = call.convention {
-            builder = builder.convention(convention);
-        }
         self.input.advance(2);
         self.input.skip_separators();
-        let mut text = self.input.rest;
+        let (mut text, mut result) = (self.input.rest, None);
         if !matches!(self.input.peek(), None | Some(b')')) {
             let name = self.input.label();
             let element = self.element(name, false)?;
             text = element.text;
-            builder = builder.result(self.result(element)?);
+            result = Some(self.result(element)?);
             self.input.skip_separators();
             if !matches!(self.input.peek(), None | Some(b')')) {
                 let error = self.input.expected("the end of the call");
                 return Err(error.with_hint("the result is one element; a struct is `(...)`"));
             }
         }
-        self.locate(text, builder.build())
+        let result = result.unwrap_or_else(|| Type::void(self.target));
+        self.locate(text, Signature::assemble(call.params, call.fixed, call.convention, result))
     }
 
     /// Points an error of the IR's at `span`.

@@ -139,6 +139,18 @@ impl Signature {
         SignatureBuilder { convention: self.convention(), ..Self::builder(self.target()) }.result(self.result().clone())
     }
 
+    /// A signature from its parts. `fixed` is how many parameters come before any `...`.
+    #[inline]
+    pub(crate) fn assemble(
+        params: Vec<Param>,
+        fixed: Option<usize>,
+        convention: Option<Convention>,
+        result: Type,
+    ) -> Result<Self> {
+        let target = result.target();
+        SignatureBuilder { params, result: Some(result), fixed, convention, ..Self::builder(target) }.build()
+    }
+
     /// Every parameter, listed extra arguments included.
     #[inline]
     pub fn params(&self) -> &[Param] {
@@ -240,12 +252,7 @@ pub struct SignatureBuilder {
 impl SignatureBuilder {
     /// Adds parameters.
     pub fn params(mut self, params: impl IntoIterator<Item = Param>) -> Self {
-        if self.params.is_empty() {
-            // This takes over a `Vec`'s memory, where `extend` would copy it.
-            self.params = params.into_iter().collect();
-        } else {
-            self.params.extend(params);
-        }
+        self.params.extend(params);
         self
     }
 

@@ -1,0 +1,91 @@
+//! What the generated thunks are made of. Offsets and sizes come from a shape's own frame.
+#![allow(dead_code, reason = "which of these are used depends on the shapes that are listed")]
+
+use std::mem::MaybeUninit;
+
+use once_cell::race::OnceBox;
+
+use super::recipe::Piece;
+use crate::frame::Router;
+
+#[cfg(target_arch = "aarch64")]
+pub type Vector = std::arch::aarch64::float64x2_t;
+#[cfg(target_arch = "x86_64")]
+pub type Vector = std::arch::x86_64::__m128;
+
+pub type Address = *const std::ffi::c_void;
+
+/// Calls a function with the arguments in a frame.
+pub type Thunk = unsafe fn(function: Address, frame: *mut u8);
+
+/// The address of a thunk that C calls.
+#[derive(Clone, Copy)]
+pub struct Code(pub Address);
+
+// SAFETY: it points to code, which never changes.
+unsafe impl Send for Code {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Code {}
+
+/// Set before any thunk's address is handed out. This crate has one router.
+pub static ROUTER: OnceBox<Router> = OnceBox::new();
+
+/// Room for copies of arguments that travel by address.
+#[repr(align(16))]
+pub struct Scratch<const N: usize>(MaybeUninit<[u8; N]>);
+
+impl<const N: usize> Scratch<N> {
+    pub fn new() -> Self {
+        Self(MaybeUninit::uninit())
+    }
+
+    pub fn start(&mut self) -> *mut u8 {
+        self.0.as_mut_ptr().cast()
+    }
+}
+
+#[inline]
+pub unsafe fn route(code: Code, userdata: Address, frame: *mut u8) {
+    if let Some(router) = ROUTER.get() {
+        // SAFETY: the thunk at `code` has filled a frame of its shape.
+        unsafe { router(code.0, userdata, frame) }
+    }
+}
+
+#[inline]
+pub unsafe fn get<T>(frame: *mut u8, offset: usize) -> T {
+    // SAFETY: the frame has a `T` there.
+    unsafe { frame.add(offset).cast::<T>().read_unaligned() }
+}
+
+#[inline]
+pub unsafe fn put<T>(frame: *mut u8, offset: usize, value: T) {
+    // SAFETY: the frame has room for a `T` there.
+    unsafe { frame.add(offset).cast::<T>().write_unaligned(value) }
+}
+
+/// Gives `to`.
+#[inline]
+pub unsafe fn copied(from: *mut u8, to: *mut u8, size: usize) -> *mut u8 {
+    // SAFETY: both have `size` bytes, and only one of them is in the frame.
+    unsafe { to.copy_from_nonoverlapping(from, size) };
+    to
+}
+
+#[inline]
+pub unsafe fn gather<T>(frame: *mut u8, pieces: &[Piece]) -> MaybeUninit<T> {
+    let mut value = MaybeUninit::<T>::zeroed();
+    for &(offset, within, size) in pieces {
+        // SAFETY: a piece lies within the frame and within its operand.
+        unsafe { copied(frame.add(offset), value.as_mut_ptr().cast::<u8>().add(within), size) };
+    }
+    value
+}
+
+#[inline]
+pub unsafe fn scatter<T>(frame: *mut u8, pieces: &[Piece], mut value: MaybeUninit<T>) {
+    for &(offset, within, size) in pieces {
+        // SAFETY: as in `gather`.
+        unsafe { copied(value.as_mut_ptr().cast::<u8>().add(within), frame.add(offset), size) };
+    }
+}
