@@ -57,6 +57,14 @@ pub use view::{Buffer, Field, Layout, View, ViewMut};
 mod manual {
     #[doc = include_str!("../docs/values.md")]
     mod values {}
+    #[doc = include_str!("../docs/builders.md")]
+    mod builders {}
+    #[doc = include_str!("../docs/builtins.md")]
+    mod builtins {}
+    #[doc = include_str!("../docs/sig-files.md")]
+    mod sig_files {}
+    #[doc = include_str!("../docs/signatures.md")]
+    mod signatures {}
     #[doc = include_str!("../docs/memory.md")]
     mod memory {}
     #[doc = include_str!("../docs/variadics.md")]

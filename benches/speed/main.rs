@@ -3,6 +3,7 @@
 
 mod callbacks;
 mod calls;
+mod ahead;
 mod cdecl;
 #[path = "../../tests/common/mod.rs"]
 mod common;
@@ -10,6 +11,7 @@ mod harness;
 mod peer;
 mod prepare;
 mod values;
+mod syntax;
 mod view;
 
 const AREAS: &[(&str, fn())] = &[
@@ -20,6 +22,8 @@ const AREAS: &[(&str, fn())] = &[
     ("cdecl", cdecl::run),
     ("conversions", values::conversions),
     ("streams", values::streams),
+    ("ahead", ahead::run),
+    ("syntax", syntax::run),
     ("view", view::run),
 ];
 

@@ -9,8 +9,10 @@ mod libraries;
 mod engine;
 mod generator;
 mod headers;
+mod imports;
 mod layout;
 #[cfg(all(feature = "cli", target_arch = "x86_64"))]
 mod manual;
+mod other_builds;
 mod plans;
 mod z_stream;

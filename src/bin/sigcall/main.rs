@@ -7,6 +7,7 @@ mod decode;
 mod encode;
 mod explain;
 mod failure;
+mod import;
 mod json;
 mod layout;
 mod reflect;
@@ -46,6 +47,7 @@ enum Command {
     Decode(decode::Decode),
     Encode(encode::Encode),
     Reflect(reflect::Reflect),
+    Import(import::Import),
     Symbols(symbols::Symbols),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(sigcall completions bash)")]
@@ -66,6 +68,7 @@ impl Command {
             Self::Decode(command) => command.run(out),
             Self::Encode(command) => command.run(out),
             Self::Reflect(command) => command.run(out),
+            Self::Import(command) => command.run(out),
             Self::Symbols(command) => command.run(out),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -1,0 +1,3 @@
+fn main() -> sigcall::Result<()> {
+    sigcall::builtins::generate("runtime.builtins")
+}
