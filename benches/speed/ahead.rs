@@ -30,9 +30,9 @@ fn thunks() {
             let function = library.function($name, $signature).unwrap();
             let types: Vec<Ffi> = vec![$(<$ty>::ffi()),*];
             let (cif, address) = (Cif::new(types, <$result>::ffi()), function.address());
-            let peer = each(|| unsafe { ffi_call::<$result, _>(&cif, address, [$(at(&black_box(3 as $ty))),*]) });
+            let peer = each(|| unsafe { ffi_call::<$result>(&cif, address, &mut [$(at(&(3 as $ty))),*]) });
             let ours = each(|| {
-                let result = unsafe { function.call(&[$(black_box(3 as $ty).into()),*]) }.unwrap();
+                let result = unsafe { function.call(&[$(Value::from(3 as $ty)),*]) }.unwrap();
                 <$result as crate::calls::Number>::of(&result)
             });
             table.row($signature, [peer, ours]);

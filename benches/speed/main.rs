@@ -1,17 +1,17 @@
 //! `cargo bench` runs every area, and `cargo bench -- AREA...` only those.
 #![allow(unsafe_code, clippy::undocumented_unsafe_blocks)]
 
+mod ahead;
 mod callbacks;
 mod calls;
-mod ahead;
 mod cdecl;
 #[path = "../../tests/common/mod.rs"]
 mod common;
 mod harness;
 mod peer;
 mod prepare;
-mod values;
 mod syntax;
+mod values;
 mod view;
 
 const AREAS: &[(&str, fn())] = &[
