@@ -12,10 +12,7 @@ pub struct Declarations {
     /// Read this C header, by name or by path
     #[arg(long = "header", value_name = "H")]
     headers: Vec<PathBuf>,
-    /// Read this .sig file, after any header
-    #[arg(long = "sig-file", value_name = "FILE")]
-    sig_files: Vec<PathBuf>,
-    /// Read these C declarations, after any header or .sig file
+    /// Read these C declarations, after any header
     #[arg(long = "cdef", value_name = "TEXT")]
     cdefs: Vec<String>,
     /// Read this `.sig` file, before any header
@@ -62,9 +59,6 @@ impl Declarations {
         }
         if !self.headers.is_empty() || !self.preprocessing.defines.is_empty() {
             scope.include_with(&self.preprocessing.preprocessor(), &self.headers)?;
-        }
-        for path in &self.sig_files {
-            scope.load_sig_file(path)?;
         }
         for text in &self.cdefs {
             scope.declare(text).map_err(|error| error.within("--cdef"))?;
