@@ -26,7 +26,8 @@ const HARMLESS: &str = "access alias align_value alloc_align alloc_size allocato
     warn_if_not_aligned warn_unused warn_unused_result warning weak weak_import weakref zero_call_used_regs";
 
 fn is_harmless(name: &str) -> bool {
-    static NAMES: std::sync::LazyLock<foldhash::HashSet<&str>> =
+    // Valgrind would report a hash table that is never freed as lost.
+    static NAMES: std::sync::LazyLock<std::collections::BTreeSet<&str>> =
         std::sync::LazyLock::new(|| HARMLESS.split_whitespace().collect());
     NAMES.contains(name)
 }

@@ -1,9 +1,9 @@
 //! Shares one copy of a stub between all the signatures that need the same instructions.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::{Arc, Weak};
 
-use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
 use super::memory::Code;
@@ -20,28 +20,25 @@ pub struct Shared {
 }
 
 struct Index {
-    by_hash: HashMap<u64, Weak<Shared>>,
+    /// Not a hash table, which points into the middle of its block: Valgrind would report it as lost.
+    by_hash: BTreeMap<u64, Weak<Shared>>,
     recent: [Option<Arc<Shared>>; RECENT],
     published: usize,
 }
 
-static INDEX: Global<Option<Index>> = Global::new(None);
+static INDEX: Global<Index> =
+    Global::new(Index { by_hash: BTreeMap::new(), recent: [const { None }; _], published: 0 });
 
 impl Shared {
     pub fn new(bytes: &[u8]) -> Result<Arc<Self>> {
         let hash = FixedState::default().hash_one(bytes);
-        let known = INDEX.with(|index| index.as_ref()?.by_hash.get(&hash)?.upgrade());
+        let known = INDEX.with(|index| index.by_hash.get(&hash)?.upgrade());
         if let Some(known) = known.filter(|known| known.code.bytes() == bytes) {
             return Ok(known);
         }
         let shared = Arc::new(Self { code: Code::publish(bytes)?, hash });
         // The stub that makes way is returned, since dropping it takes the lock.
         INDEX.with(|index| {
-            let index = index.get_or_insert_with(|| Index {
-                by_hash: HashMap::default(),
-                recent: [const { None }; _],
-                published: 0,
-            });
             index.by_hash.insert(hash, Arc::downgrade(&shared));
             index.published = index.published.wrapping_add(1);
             index.recent[index.published % RECENT].replace(shared.clone())
@@ -52,13 +49,9 @@ impl Shared {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        INDEX.with(|index| {
-            let Some(Index { by_hash, .. }) = index else { return };
+        INDEX.with(|Index { by_hash, .. }| {
             if by_hash.get(&self.hash).is_some_and(|entry| entry.strong_count() == 0) {
                 by_hash.remove(&self.hash);
-            }
-            if by_hash.capacity() > 8 * (by_hash.len() + RECENT) {
-                by_hash.shrink_to_fit();
             }
         });
     }
