@@ -13,6 +13,7 @@ mod options;
 mod prepared;
 mod queue;
 mod record;
+mod thrown;
 mod typed;
 mod userdata;
 

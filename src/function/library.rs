@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::frame::Builder;
 use crate::syntax::IntoSignature;
 use crate::sys::loader::{Handle, OpenFlags};
+use crate::types::Scope;
 
 /// An open shared library. It is cheap to clone, and each [`Function`] from it keeps it loaded.
 #[derive(Clone)]
@@ -89,6 +90,12 @@ impl Library {
     pub fn function(&self, symbol: &str, signature: impl IntoSignature) -> Result<Function> {
         let signature = signature.into_signature()?;
         self.function_at(self.address(symbol)?, signature)
+    }
+
+    /// Prepares the function that `scope` declares as `name`, whose symbol an asm label may have renamed.
+    pub fn declared(&self, scope: &Scope, name: &str) -> Result<Function> {
+        let declared = scope.function(name)?;
+        self.function(declared.link_name.as_deref().unwrap_or(name), &declared.ty)
     }
 
     /// Prepares the function at `address`, which this library handed out. It keeps the library

@@ -5,7 +5,8 @@ use std::ffi::{CStr, CString};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use super::{BytesMut, CodePointer, Members, Memory, Value, WideFloat, float};
+use super::{BytesMut, CodePointer, FromC, Members, Memory, Value, WideFloat, float};
+use crate::error::Result;
 use crate::types::{Constant, FloatFormat};
 
 macro_rules! from {
@@ -41,14 +42,7 @@ from! {
     x: f32 => Self::Float(float::widen(x));
     x: f64 => Self::Float(x);
     x: WideFloat => Self::WideFloat(x);
-    constant: &'a Constant => match constant {
-        Constant::Int(n) => (*n).into(),
-        Constant::Float(x) => Self::Float(*x),
-        Constant::WideFloat(bits) => Self::WideFloat(WideFloat::from_bits(FloatFormat::Binary128, *bits)),
-        Constant::Text(text) => Self::Text(Cow::Borrowed(text)),
-        Constant::Address(0) => Self::Null,
-        Constant::Address(address) => Self::Pointer(*address as usize),
-    };
+    constant: &'a Constant => constant.get_as().expect("a `Value` can hold any constant");
 
     [T] pointer: *const T => if pointer.is_null() { Self::Null } else { Self::Pointer(pointer.expose_provenance()) };
     [T] pointer: *mut T => pointer.cast_const().into();
@@ -112,5 +106,19 @@ tuples!((A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 
 impl<'a, T: Into<Value<'a>>> FromIterator<T> for Value<'a> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         Self::list(items)
+    }
+}
+
+impl Constant {
+    /// It as a runtime's own value.
+    pub fn get_as<'a, V: FromC<'a>>(&'a self) -> Result<V> {
+        match self {
+            Self::Int(n) => i64::try_from(*n).map_or_else(|_| V::int128(*n), V::int),
+            Self::Float(x) => V::float(*x),
+            Self::WideFloat(bits) => V::wide_float(WideFloat::from_bits(FloatFormat::Binary128, *bits)),
+            Self::Text(text) => V::borrowed_text(text),
+            Self::Address(0) => V::null(),
+            Self::Address(address) => V::pointer(std::ptr::with_exposed_provenance_mut(*address as usize)),
+        }
     }
 }

@@ -111,6 +111,18 @@ impl<'p, 'v> Place<'p, 'v> {
         value.to_c(Place { ty, bytes, known, arena, length, state, lent: std::marker::PhantomData })
     }
 
+    /// Puts a value here that the borrow checker cannot see to live for `'v`, such as a runtime's
+    /// object behind a lock guard or a collected handle. Unlike [`copy`](Self::copy), it lends its buffers.
+    ///
+    /// # Safety
+    ///
+    /// The bytes that `value` lends stay valid and in place for `'v`, as if they were borrowed.
+    #[inline]
+    pub unsafe fn assume_alive<V: ToC + ?Sized>(self, value: &V) -> Result<()> {
+        let Self { ty, bytes, known, arena, length, state, .. } = self;
+        value.to_c(Place { ty, bytes, known, arena, length, state, lent: std::marker::PhantomData })
+    }
+
     /// No value, which fits only `void`.
     pub fn void(self) -> Result<()> {
         if let Kind::Void = self.ty.kind() { Ok(()) } else { self.refuse("no value", None) }
