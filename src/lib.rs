@@ -35,6 +35,9 @@ mod bind;
 
 pub mod builtins;
 
+#[cfg(feature = "capi")]
+mod capi;
+
 pub use activity::{context, with_context};
 pub use callback::{Callback, CallbackQueue, LocalCallback, Userdata};
 pub use cdecl::{Preprocessor, Prototype};
@@ -69,4 +72,10 @@ mod manual {
     mod memory {}
     #[doc = include_str!("../docs/variadics.md")]
     mod variadics {}
+    #[doc = include_str!("../docs/embedding.md")]
+    mod embedding {}
+    #[doc = include_str!("../docs/cookbook.md")]
+    mod cookbook {}
+    #[doc = include_str!("../docs/migrating.md")]
+    mod migrating {}
 }

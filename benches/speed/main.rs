@@ -4,6 +4,7 @@
 mod ahead;
 mod callbacks;
 mod calls;
+mod capi;
 mod cdecl;
 #[path = "../../tests/common/mod.rs"]
 mod common;
@@ -24,6 +25,7 @@ const AREAS: &[(&str, fn())] = &[
     ("streams", values::streams),
     ("ahead", ahead::run),
     ("syntax", syntax::run),
+    ("capi", capi::run),
     ("view", view::run),
 ];
 

@@ -48,10 +48,6 @@ pub type FrameEntry =
 pub type ValuesEntry =
     unsafe extern "C-unwind" fn(frame: *mut u8, function: *const c_void, values: *const c_void) -> Tagged;
 
-/// Calls `function` as `ffi_call` does, but touches no byte past an argument or the result.
-pub type PointersEntry =
-    unsafe extern "C-unwind" fn(result: *mut c_void, function: *const c_void, arguments: *const *const c_void);
-
 /// The entry points of a caller, valid while it lives.
 #[derive(Clone, Copy)]
 pub struct Shortcuts {

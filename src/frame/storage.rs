@@ -31,8 +31,12 @@ pub struct FrameSize {
 
 impl FrameSize {
     pub fn of(shape: &Shape) -> Self {
-        let is_small = shape.frame_size() <= size_of::<SmallFrame>() && shape.frame_align() <= align_of::<SmallFrame>();
-        Self { size: shape.frame_size() as u32, large_align: if is_small { 0 } else { shape.frame_align() as u32 } }
+        Self::new(shape.frame_size(), shape.frame_align())
+    }
+
+    pub fn new(size: usize, align: usize) -> Self {
+        let is_small = size <= size_of::<SmallFrame>() && align <= align_of::<SmallFrame>();
+        Self { size: size.max(1) as u32, large_align: if is_small { 0 } else { align as u32 } }
     }
 
     pub fn is_small(self) -> bool {

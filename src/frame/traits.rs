@@ -21,7 +21,8 @@ pub unsafe trait CallOut: Send + Sync {
     /// [`Unsupported`](crate::ErrorKind::Unsupported) error that says why.
     fn prepare(&self, shape: &Shape) -> Result<Arc<dyn Caller>>;
 
-    /// Code that is a `PointersEntry` for the shape.
+    /// Code for a `void (void *result, void *function, void **arguments)` that calls the function as
+    /// `ffi_call` does, but touches no byte past an argument or the result.
     #[doc(hidden)]
     fn compile_from_pointers(&self, _: &Shape) -> Option<Compiled> {
         None

@@ -17,12 +17,12 @@ use std::sync::Arc;
 
 pub use global::Global;
 pub use library::Library;
+pub(crate) use prepared::Prepared;
 pub(crate) use preset::Presets;
 pub use typed::Typed;
 pub(crate) use variadic::{extra_types, listed};
 
 use self::convert::{Hosted, Values, Way};
-use self::prepared::Prepared;
 use self::variadic::Variants;
 use crate::abi::Shape;
 use crate::activity;

@@ -126,6 +126,13 @@ impl Layout {
         Self::new(self.longest().resolve_bytes(&path)?.ty)
     }
 
+    /// A part as a member, with the offset of its first byte in the whole.
+    #[cfg(feature = "capi")]
+    pub(crate) fn member_at(&self, path: impl Path) -> Result<(Member, usize)> {
+        let place = self.locate(&path)?;
+        Ok((place.bitfield.cloned().map_or_else(|| Member::new(None, place.ty.clone()), Ok)?, place.offset))
+    }
+
     fn locate(&self, path: &impl Path) -> Result<Place<'_>> {
         self.longest().resolve(path)
     }

@@ -1,6 +1,7 @@
 //! Compiles C for the tests. `CC` names the compiler, and a missing one fails the test.
 #![allow(dead_code)]
 
+pub mod cargo;
 pub mod judge;
 pub mod model;
 

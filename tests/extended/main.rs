@@ -5,6 +5,9 @@
 mod common;
 mod libraries;
 
+mod capi;
+mod cookbook;
+mod embedding;
 #[path = "../generator/engine/mod.rs"]
 mod engine;
 mod generator;
@@ -14,5 +17,6 @@ mod layout;
 #[cfg(all(feature = "cli", target_arch = "x86_64"))]
 mod manual;
 mod other_builds;
+mod package;
 mod plans;
 mod z_stream;

@@ -114,7 +114,7 @@ pub fn from_values(code: &mut Assembler, shape: &Shape, plan: &Plan) -> usize {
     entry
 }
 
-/// A [`PointersEntry`](crate::frame::shortcuts::PointersEntry), unless a value has a size that
+/// A call from an array of pointers to its arguments, unless a value has a size that
 /// one instruction cannot move without touching the bytes after it.
 pub fn from_pointers(code: &mut Assembler, shape: &Shape, plan: &Plan) -> Option<usize> {
     let exact = |part: &Move| match (part.how, part.location) {

@@ -174,17 +174,19 @@ impl Case {
         format!("%{} {}->{result}", self.convention, words.join(" "))
     }
 
+    /// The C that declares the names in its signatures.
+    pub fn declarations(&self) -> String {
+        let declare = |(index, Element { ty, .. }): (usize, &Element)| {
+            format!("{}typedef {};\n", ty.definitions(), ty.declare(&format!("e{index}")))
+        };
+        let text: String = self.elements().enumerate().filter(|_| self.declared).map(declare).collect();
+        text.replace("__WCHAR_TYPE__", "wchar_t").replace("__SIZE_TYPE__", "size_t")
+    }
+
     /// The scope that its signatures are read in.
     pub fn scope(&self) -> Scope {
-        let mut scope = Scope::for_target(self.target);
-        if self.declared {
-            let declare = |(index, Element { ty, .. }): (usize, &Element)| {
-                format!("{}typedef {};\n", ty.definitions(), ty.declare(&format!("e{index}")))
-            };
-            let text: String = self.elements().enumerate().map(declare).collect();
-            let text = text.replace("__WCHAR_TYPE__", "wchar_t").replace("__SIZE_TYPE__", "size_t");
-            scope.declare(&text).unwrap_or_else(|error| panic!("{text}\n{error}"));
-        }
+        let (mut scope, text) = (Scope::for_target(self.target), self.declarations());
+        scope.declare(&text).unwrap_or_else(|error| panic!("{text}\n{error}"));
         scope
     }
 

@@ -3,7 +3,7 @@
 
 pub mod batch;
 mod callbacks;
-mod calls;
+pub mod calls;
 pub mod case;
 mod crash;
 mod frame;
