@@ -70,6 +70,13 @@ fn microsoft_starts_a_unit_for_each_size_of_base_type() {
 }
 
 #[test]
+fn clang_s_ms_struct_keeps_the_size_of_a_unit_that_it_cuts_short() {
+    let mut scope = Scope::for_target(Aarch64Apple);
+    scope.declare("#pragma pack(1)\nstruct __attribute__((ms_struct)) s { char c; long a : 2, : 0; };").unwrap();
+    assert_eq!(outline(&scope.parse_c_type("struct s").unwrap()), (1, 16, 8));
+}
+
+#[test]
 fn a_flexible_array_takes_no_room() {
     check(X86_64Linux, "n:Ii kind:Ic body:[Is]", (6, 8, 4));
     check(X86_64Linux, "n:Ic at:[Nd]", (8, 8, 8));

@@ -73,6 +73,8 @@ impl<'a> Field<'a> {
 struct Cursor {
     is_union: bool,
     end: u128,
+    /// The furthest that `end` has been. Only clang's `ms_struct` ever moves it back.
+    size: u128,
     align: u128,
     firm_align: u128,
     /// Under Microsoft's rules, the whole integer that the last bitfield lies in. It ends at `end`.
@@ -94,6 +96,7 @@ impl Cursor {
     /// Fills `size` bits from `at`, and gives `at`.
     fn fill(&mut self, at: u128, size: u128) -> u128 {
         self.end = self.end.max(at + size);
+        self.size = self.size.max(self.end);
         at
     }
 
@@ -127,7 +130,7 @@ impl Cursor {
 /// Sets each member's offset.
 pub(super) fn place_members(record: &Attributes, members: &mut [Member], target: Target) -> Result<Outline> {
     let is_union = record.kind == RecordKind::Union;
-    let mut cursor = Cursor { is_union, end: 0, align: BYTE, firm_align: BYTE, unit: None };
+    let mut cursor = Cursor { is_union, end: 0, size: 0, align: BYTE, firm_align: BYTE, unit: None };
     let (model, requested) = (target.model(), record.align.unwrap_or(1));
     let mut gcc = gcc::Rules::new(model.unnamed_bitfields_align, in_bits(requested));
     for member in members.iter_mut() {
@@ -151,7 +154,7 @@ pub(super) fn place_members(record: &Attributes, members: &mut [Member], target:
     let (natural_align, firm_align) =
         ((cursor.align / BYTE) as usize, requested.max((cursor.firm_align / BYTE) as usize));
     let align = natural_align.max(requested);
-    let size = match checked_size(cursor.end.next_multiple_of(in_bits(align)) / BYTE)? {
+    let size = match checked_size(cursor.size.next_multiple_of(in_bits(align)) / BYTE)? {
         0 if model.compiler == Compiler::Microsoft && record.microsoft => microsoft::empty_size(align, firm_align),
         size => size,
     };
