@@ -138,6 +138,9 @@ impl<'a> Writer<'a> {
         if self.defined.contains_key(&key) {
             return Ok(());
         }
+        if !is_tag && self.scope.get(name).is_some_and(|item| !matches!(item, Item::Type(_))) {
+            return Err(unwritable(name, "it names both a type that is in use and something else"));
+        }
         self.defined.insert(key, ty.clone());
         let is_own = own_name(ty).is_some_and(|own| own == (name, is_tag));
         let is_first = self.typedefs.name(ty).is_none_or(|first| first == name);

@@ -89,6 +89,13 @@ fn shared_parts_are_written_once() {
 }
 
 #[test]
+fn a_type_in_use_whose_name_has_gone_to_a_function_is_refused() {
+    let mut scope = loaded("type point = (x:Ii)\nfunction f = $point->");
+    scope.load_sig("function point = ->Ii").unwrap();
+    assert!(scope.to_sig().unwrap_err().message().contains("`point` cannot be written"));
+}
+
+#[test]
 fn two_structs_of_one_name_are_refused() {
     let mut scope = loaded("struct s = (a:Ii)\nfunction f = $s->");
     scope.load_sig("struct s = (b:Nd)").unwrap();
