@@ -9,5 +9,6 @@ mod common;
 
 mod call;
 mod general;
+mod layout;
 mod shell;
 mod streams;
