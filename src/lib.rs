@@ -68,6 +68,10 @@ mod manual {
     mod sig_files {}
     #[doc = include_str!("../docs/signatures.md")]
     mod signatures {}
+    #[doc = include_str!("../docs/c-declarations.md")]
+    mod c_declarations {}
+    #[doc = include_str!("../docs/reflection.md")]
+    mod reflection {}
     #[doc = include_str!("../docs/memory.md")]
     mod memory {}
     #[doc = include_str!("../docs/variadics.md")]

@@ -138,7 +138,7 @@ impl Parser<'_, '_> {
             Tok::Punct(_) => (b"[", b"]]"),
             Tok::Keyword(Keyword::Alignas) => {
                 self.expect(b'(')?;
-                let attribute = self.contained(b"", Self::alignas)?;
+                let attribute = self.contained(b"", |parser| parser.alignas(first))?;
                 self.add_attribute(attribute, found)?;
                 return self.expect(b')');
             }
@@ -173,8 +173,7 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    fn alignas(&mut self) -> Parsed<Option<(Attribute, Token)>> {
-        let token = self.peek();
+    fn alignas(&mut self, token: Token) -> Parsed<Option<(Attribute, Token)>> {
         let align = if self.at_type() {
             let ty = self.nested(Self::type_name)?;
             self.standard_alignment(&self.complete(ty, token)?, token)?

@@ -102,7 +102,7 @@ impl Parser<'_, '_> {
         Ok(true)
     }
 
-    fn refuse(&mut self, name: Token, fault: &Fault) {
+    pub fn refuse(&mut self, name: Token, fault: &Fault) {
         let text = self.text(name);
         let is_first_refusal =
             self.waiting.contains(text) || !matches!(self.scope.added().get(text), Some(Item::Refused(_)));
@@ -112,38 +112,6 @@ impl Parser<'_, '_> {
             self.waiting.remove(text);
         }
         self.scope.define(text.into(), Item::Refused(self.source.reason(fault)));
-    }
-
-    /// Skips a declaration that cannot be parsed, and refuses the names that it seems to declare.
-    fn refuse_unread(&mut self, fault: &Fault) {
-        let (mut named, mut after_parameters) = (false, false);
-        loop {
-            let token = self.advance();
-            let next = self.peek();
-            match token.kind {
-                Tok::End | Tok::Punct(b';') => return,
-                Tok::Punct(b',') => named = false,
-                Tok::Punct(b'(') if !named && (next.is(b'*') || next.is(b'^')) => {}
-                Tok::Punct(b'(' | b'[' | b'{') => {
-                    self.skip_to(&[]);
-                    self.advance();
-                    if token.is(b'{') && after_parameters {
-                        return;
-                    }
-                }
-                Tok::Tag(_) | Tok::Keyword(Keyword::Attribute | Keyword::Declspec) => {
-                    _ = self.eat_kind(Tok::Name).is_some() || self.skip_group(b'(', b')').is_ok();
-                }
-                Tok::Name if !named && next.kind != Tok::Name && !next.is(b'*') && !self.starts_type(token) => {
-                    named = !self.starts_type(next) || next.kind == Tok::Keyword(Keyword::Attribute);
-                    if named {
-                        self.refuse(token, fault);
-                    }
-                }
-                _ => {}
-            }
-            after_parameters = token.is(b'(');
-        }
     }
 
     fn declare(&mut self, specifiers: &Specifiers, declared: Declared) -> Parsed<()> {

@@ -180,7 +180,7 @@ impl Parser<'_, '_> {
             Ok(Length::Flexible)
         } else if self.peek_at(1).is(b']') && (self.eat(b'?') || self.eat(b'*')) {
             Ok(Length::Variable)
-        } else if self.mentions_parameter() {
+        } else if self.mentions_parameter()? {
             self.skip_to(&[]);
             Ok(Length::Variable)
         } else {
@@ -191,14 +191,15 @@ impl Parser<'_, '_> {
     }
 
     /// Whether the length that comes next uses a parameter, and so is no constant.
-    fn mentions_parameter(&mut self) -> bool {
+    fn mentions_parameter(&mut self) -> Parsed<bool> {
         if self.parameters.is_empty() {
-            return false;
+            return Ok(false);
         }
         let start = self.at;
         self.skip_to(&[]);
         let length = &self.tokens[start..std::mem::replace(&mut self.at, start)];
-        length.iter().any(|&token| token.kind == Tok::Name && self.parameters.contains(&self.text(token)))
+        self.progress.spend(length.len().saturating_mul(self.parameters.len()) / 64, self.peek())?;
+        Ok(length.iter().any(|&token| token.kind == Tok::Name && self.parameters.contains(&self.text(token))))
     }
 
     fn function_step(&mut self) -> Parsed<Step> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 
 use super::fault::{Parsed, fault};
-use super::source::Source;
+use super::source::{Source, too_many_tokens};
 use super::token::{Scanner, Tok, Token};
 use crate::types::limits;
 
@@ -152,9 +152,7 @@ impl<'t> Macros<'t> {
                     input.push(Step::Leave(index));
                     input.extend(replacement.into_iter().rev().map(Step::Token));
                 }
-                _ if output.len() >= limits::C_TOKENS => {
-                    return Err(fault!(token, Limit, "C text has at most {} tokens", limits::C_TOKENS));
-                }
+                _ if output.len() >= limits::C_TOKENS => return Err(too_many_tokens(token)),
                 _ => output.push(token),
             }
         }

@@ -21,13 +21,13 @@ mod pragma;
 mod preprocessor;
 mod primary;
 mod record;
+mod recovery;
 mod source;
 mod specifier;
 mod token;
 
 use std::path::Path;
 
-#[expect(unused_imports)]
 pub(crate) use builtin::va_list;
 use fault::Parsed;
 use parser::{Parser, Progress, Tags};
@@ -102,7 +102,8 @@ impl Scope {
     }
 
     /// The type that a C type name such as `struct tm *[4]` stands for. A struct that has no
-    /// definition gives its [`Tag`](crate::types::Tag).
+    /// definition gives its [`Tag`](crate::types::Tag). One that the text defines under a tag gets
+    /// no name in this scope, but its memory is kept as long as the scope is.
     pub fn parse_c_type(&self, text: &str) -> Result<Type> {
         self.parse_fragment(text, |parser| parser.type_name())?.complete_or_opaque()
     }

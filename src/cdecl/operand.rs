@@ -71,15 +71,14 @@ pub(super) fn parse_float(number: &str, format: FloatFormat) -> Option<Quad> {
     Some(in_format!(format, F => F::from_str_r(number, Round::NearestTiesToEven).ok()?.value))
 }
 
-fn float_arithmetic<F: Float>(operator: Tok, left: F, right: F) -> Option<F> {
+fn float_arithmetic<F: Float>(operator: Tok, left: F, right: F) -> F {
     let result = match operator {
         Tok::Punct(b'+') => left + right,
         Tok::Punct(b'-') => left - right,
         Tok::Punct(b'*') => left * right,
-        Tok::Punct(b'/') => left / right,
-        _ => return None,
+        _ => left / right,
     };
-    Some(result.value)
+    result.value
 }
 
 impl Operand {
@@ -320,7 +319,10 @@ impl Parser<'_, '_> {
                 |order: Option<Ordering>| Value::Int(order.map_or(operator.kind == Tok::NotEqual, holds).into());
             return Ok(Operand { value: order.map_or_else(|unknown| unknown, truth), ..self.boolean(false) });
         }
-        let not_on_floats = || fault!(operator, Signature, "`{}` takes integers", self.text(operator));
+
+        if left.ty.as_int().is_none() && matches!(operator.kind, Tok::Punct(b'%' | b'&' | b'|' | b'^')) {
+            return Err(fault!(operator, Signature, "`{}` takes integers", self.text(operator)));
+        }
         let value = match (&left.value, &right.value, left.ty.kind()) {
             (Value::Int(a), Value::Int(b), Kind::Int(int)) => {
                 match integer_arithmetic(operator.kind, *a, *b, int.signed) {
@@ -332,7 +334,7 @@ impl Parser<'_, '_> {
                 Value::Unknown("compilers disagree on the precision of arithmetic on `_Float16`")
             }
             (Value::Float(a), Value::Float(b), Kind::Float(float)) => Value::Float(in_format!(float.format, F => {
-                float_arithmetic::<F>(operator.kind, converted(*a), converted(*b)).ok_or_else(not_on_floats)?
+                float_arithmetic::<F>(operator.kind, converted(*a), converted(*b))
             })),
             _ => order.err().unwrap_or(NOT_CONSTANT),
         };

@@ -44,6 +44,7 @@ pub(super) struct Unit<'t> {
     pub tokens: Vec<Token>,
     pub macros: Macros<'t>,
     pub pragmas: Pragmas<'t>,
+    directive_tokens: usize,
 }
 
 /// The headers whose types are built in, so that including them has nothing to do.
@@ -56,7 +57,8 @@ impl<'t> Unit<'t> {
         }
         let source = Source { text, mode, made: String::new(), markers: Vec::new(), newlines: OnceCell::new() };
         let tokens = Vec::with_capacity((text.len() / 4 + 2).min(limits::C_TOKENS));
-        let mut unit = Self { source, tokens, macros: Macros::default(), pragmas: Pragmas::default() };
+        let mut unit =
+            Self { source, tokens, macros: Macros::default(), pragmas: Pragmas::default(), directive_tokens: 0 };
         match unit.scan() {
             Ok(()) => Ok(unit),
             Err(fault) => Err(unit.source.error(fault)),
@@ -81,9 +83,7 @@ impl<'t> Unit<'t> {
                     self.tokens.push(Token { start: end, end, ..token });
                     return Ok(());
                 }
-                _ if self.tokens.len() >= limits::C_TOKENS => {
-                    return Err(fault!(token, Limit, "C text has at most {} tokens", limits::C_TOKENS));
-                }
+                _ if self.room() == 0 => return Err(too_many_tokens(token)),
                 _ => {
                     self.check(token)?;
                     token.spaced |= std::mem::take(&mut line_start);
@@ -91,6 +91,11 @@ impl<'t> Unit<'t> {
                 }
             }
         }
+    }
+
+    /// How many more tokens the text may have.
+    fn room(&self) -> usize {
+        limits::C_TOKENS.saturating_sub(self.tokens.len() + self.directive_tokens)
     }
 
     fn check(&self, token: Token) -> Parsed<()> {
@@ -113,9 +118,10 @@ impl<'t> Unit<'t> {
 
     fn directive(&mut self, hash: Token, scanner: &mut Scanner<'t>) -> Parsed<()> {
         let text = self.source.text;
-        let line: Vec<Token> = scanner.rest_of_line().take(limits::C_TOKENS).collect();
-        if line.len() == limits::C_TOKENS {
-            return Err(fault!(hash, Limit, "C text has at most {} tokens", limits::C_TOKENS));
+        let line: Vec<Token> = scanner.rest_of_line().take(self.room()).collect();
+        self.directive_tokens += 1 + line.len();
+        if self.room() == 0 {
+            return Err(too_many_tokens(hash));
         }
         let [first, rest @ ..] = &line[..] else { return Ok(()) };
         self.check(line[line.len() - 1])?;
@@ -150,6 +156,10 @@ impl<'t> Unit<'t> {
 
 pub(super) fn text_too_long() -> Error {
     error!(Limit, "C text is at most {} bytes long", limits::C_TEXT)
+}
+
+pub(super) fn too_many_tokens(token: Token) -> Fault {
+    fault!(token, Limit, "C text has at most {} tokens", limits::C_TOKENS)
 }
 
 pub(super) fn malformed(token: Token, flaw: Flaw) -> Fault {

@@ -47,6 +47,40 @@ fn random_types() {
     assert_agrees(&format!("#include <stdint.h>\n#include <stddef.h>\n{text}"), 1000);
 }
 
+fn random_expression(rng: &mut fastrand::Rng, depth: usize) -> String {
+    let mut pick = |words: &'static str| rng.choice(words.split(',').collect::<Vec<_>>()).unwrap();
+    let leaf =
+        [pick("0,1,2,7,31,255,0x7fffffff,0x80000000,2147483648,0xffffffffffffffff"), pick(",,,u,l,ul,ll")].concat();
+    let float = pick("0.1,2.5f,1e10,0.3L,16777217.0,'\\377'");
+    let unary =
+        pick("-,~,!,+,sizeof,(char),(unsigned short),(int),(unsigned),(long),(_Bool),(float),(double),(__int128)");
+    let binary = pick("+,-,*,/,%,<<,>>,&,|,^,<,>=,==,!=,&&,||");
+    let form = if depth == 0 { 0 } else { rng.usize(..10) };
+    let is_float = rng.usize(..6) == 0;
+    let mut inner = || random_expression(rng, depth - 1);
+    match form {
+        0 => {
+            if is_float {
+                float.to_owned()
+            } else {
+                leaf
+            }
+        }
+        1..=3 => format!("{unary}({})", inner()),
+        4 => format!("({} ? {} : {})", inner(), inner(), inner()),
+        5 | 6 => format!("({} {binary} {})", inner(), inner()),
+        _ => format!("{} {binary} {}", inner(), inner()),
+    }
+}
+
+#[test]
+fn random_expressions() {
+    let mut rng = fastrand::Rng::with_seed(11);
+    let define =
+        |n: usize| format!("#define E{n} ({})\n#define SIZE{n} sizeof E{n}\n", random_expression(&mut rng, 1 + n % 3));
+    assert_agrees(&(0..2000).map(define).collect::<String>(), 3000);
+}
+
 #[test]
 fn the_judge_sees_each_kind_of_mistake() {
     for (ours, theirs) in [

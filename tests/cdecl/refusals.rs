@@ -133,3 +133,13 @@ fn a_macro_hides_what_has_its_name() {
     assert!(scope.constant("LIMIT").unwrap_err().message().contains("a call is not a constant"));
     assert_eq!(scope.parse_c_type("bool").unwrap().size(), 4);
 }
+
+#[test]
+fn a_struct_among_words_that_cannot_be_read_is_refused() {
+    let scope = preprocessed(
+        "_Packed struct a { char c; int i; }; struct b { char c; int i; } @packed; @ struct c { int i; };",
+    );
+    for name in ["a", "b", "c"] {
+        assert_eq!(scope.reflect(name).unwrap_err().kind(), ErrorKind::Unsupported, "{name}");
+    }
+}

@@ -16,6 +16,9 @@ use sigcall::{Convention, Scope, Signature, Type};
 pub const FLOAT_NAMES: &str = "#ifndef __clang__\n#define _Float32 float\n#define _Float64 double\n\
                                #define _Float32x double\n#define _Float64x long double\n#endif\n";
 
+const WIDE_LITERALS: &str =
+    "\n#ifdef __clang__\n#define JUDGED_WIDE(x) x##L\n#else\n#define JUDGED_WIDE(x) x##f128\n#endif\n";
+
 /// Checks scopes. What one text has shown is not asked again of the next.
 #[derive(Default)]
 pub struct Judge {
@@ -65,8 +68,11 @@ impl Judge {
         let undefined: String = questions.member_names.iter().map(|name| format!("#undef {name}\n")).collect();
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("questions.c");
-        std::fs::write(&path, [text, "\n", &questions.about_names, &undefined, &questions.about_members].concat())
-            .unwrap();
+        std::fs::write(
+            &path,
+            [text, WIDE_LITERALS, &questions.about_names, &undefined, &questions.about_members].concat(),
+        )
+        .unwrap();
         let output = compiler.args(["-w", "-S", "-o", "-"]).arg(path).output().expect("cannot run the C compiler");
         if !output.status.success() {
             let complaint = String::from_utf8_lossy(&output.stderr);
@@ -107,7 +113,7 @@ impl Judge {
         }
         let outline = format!("sizeof({name}) == {} && __alignof__({name}) == {}", ty.size(), ty.align());
         self.assert(name, outline, &mut questions.about_names);
-        if let Some(int) = ty.as_int() {
+        if let Some(int) = ty.as_int().filter(|_| !ty.qualifiers().is_atomic) {
             self.assert(name, format!("(({name})-1 < 0) == {}", u8::from(int.signed)), &mut questions.about_names);
         }
         if matches!(ty.kind(), Kind::Record(_)) {
@@ -216,7 +222,7 @@ fn constant_is(name: &str, constant: &Constant) -> String {
         Constant::WideFloat(bits) => {
             let (sign, exponent) = (if bits >> 127 == 1 { "-" } else { "" }, (bits >> 112) as i32 & 0x7fff);
             let fraction = bits & ((1 << 112) - 1);
-            format!("({name}) == {sign}0x{}.{fraction:028x}p{}f128", exponent.min(1), exponent.max(1) - 16383)
+            format!("({name}) == {sign}JUDGED_WIDE(0x{}.{fraction:028x}p{})", exponent.min(1), exponent.max(1) - 16383)
         }
         Constant::Text(ref bytes) => {
             let escaped: String = bytes.iter().map(|byte| format!("\\{byte:03o}")).collect();

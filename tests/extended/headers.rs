@@ -10,6 +10,10 @@ use sigcall::{ErrorKind, Library, Preprocessor, Scope, Target, Value};
 use crate::common::judge::{FLOAT_NAMES, Judge};
 use crate::common::run;
 
+/// Some macros use these names, which we have built in and their headers forget to declare.
+const BUILT_IN: &str = "typedef __SIZE_TYPE__ size_t;\n#ifndef NULL\n#define NULL ((void *)0)\n#endif\n\
+                        #ifndef offsetof\n#define offsetof(type, member) __builtin_offsetof(type, member)\n#endif";
+
 /// The headers of Debian's packages, as `#include` names them.
 fn installed_headers() -> BTreeSet<String> {
     let machine = run(Command::new("gcc").arg("-dumpmachine"));
@@ -36,10 +40,7 @@ fn every_system_header_is_as_gcc_sees_it() {
         let mut gcc = Command::new("gcc");
         gcc.args(["-D_GNU_SOURCE", "-aux-info"]).arg(&functions);
         let faults = match scope.include_with(&preprocessor, [format!("<{header}>")]) {
-            // Some macros use `size_t`, `NULL` or `offsetof`, which we have built in, and their headers do not declare.
-            Ok(()) => {
-                judge.disagreements(&mut gcc, &format!("{FLOAT_NAMES}#include <{header}>\n#include <stddef.h>"), &scope)
-            }
+            Ok(()) => judge.disagreements(&mut gcc, &format!("{FLOAT_NAMES}#include <{header}>\n{BUILT_IN}"), &scope),
             Err(error) => vec![error.to_string()],
         };
         if !faults.is_empty() {
