@@ -7,6 +7,7 @@ mod command;
 #[path = "../common/mod.rs"]
 mod common;
 
+mod c;
 mod call;
 mod general;
 mod layout;

@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_void};
 use std::process::{Command, Stdio};
 
 use sigcall::types::Item;
-use sigcall::{ErrorKind, Library, Preprocessor, Scope, Target, Value};
+use sigcall::{ErrorKind, Library, Module, Preprocessor, Scope, Target, Value};
 
 use crate::common::judge::{FLOAT_NAMES, Judge};
 use crate::common::run;
@@ -118,12 +118,11 @@ fn sqlite_needs_nothing_but_its_header() -> sigcall::Result<()> {
     let mut scope = Scope::new();
     scope.include("sqlite3.h")?;
     // SAFETY: SQLite's initialisers are harmless.
-    let library = unsafe { Library::open("sqlite3") }?;
-    let constant = |name| Value::from(scope.constant(name).unwrap());
+    let sqlite = unsafe { Module::new(scope, Library::open("sqlite3")?) };
+    let constant = |name| Value::from(sqlite.scope().constant(name).unwrap());
     let call = |name: &str, arguments: &[Value]| {
-        let function = library.function(name, &scope.function(name).unwrap().ty).unwrap();
         // SAFETY: the signature is the header's, and each call below follows SQLite's rules.
-        unsafe { function.call(arguments) }.unwrap()
+        unsafe { sqlite.function(name).unwrap().call(arguments) }.unwrap()
     };
     let (ok, null) = (constant("SQLITE_OK"), || Value::Null);
     let (mut db, mut statement) = (std::ptr::null_mut::<c_void>(), std::ptr::null_mut::<c_void>());
