@@ -22,7 +22,7 @@ enum Step {
     Reference,
     Array(Parsed<Length>),
     Function { params: Parsed<Vec<Param>>, variadic: bool },
-    Attributes(Attributes),
+    Attributes(Box<Attributes>),
 }
 
 /// The steps from the base type to the name's type, the last step first.
@@ -72,7 +72,11 @@ impl Parser<'_, '_> {
         let token = name.unwrap_or(if place == Place::Declaration { token } else { specifiers.first });
         let mut declared = Declared { name, token, ty: specifiers.ty.clone(), attributes, label: None, width: None };
         self.declarator_tail(place, &mut declared)?;
-        self.derive(declared, steps, place)
+        if steps.is_empty() && declared.attributes.is_empty() {
+            Ok(declared)
+        } else {
+            self.derive(declared, &mut steps, place)
+        }
     }
 
     fn declarator_tail(&mut self, place: Place, declared: &mut Declared) -> Parsed<()> {
@@ -94,7 +98,8 @@ impl Parser<'_, '_> {
 
     /// Appends a declarator's steps, and gives its name.
     fn steps(&mut self, place: Place, steps: &mut Steps) -> Parsed<Option<Token>> {
-        let prefix = self.prefix_steps()?;
+        let mut prefix = Steps::new();
+        self.prefix_steps(&mut prefix)?;
         let name = match self.peek().kind {
             Tok::Name if place != Place::TypeName => Some(self.advance()),
             Tok::Punct(b'(') if self.at_inner_declarator(place)? => {
@@ -112,7 +117,9 @@ impl Parser<'_, '_> {
             steps.push((step?, token));
             self.check_steps(steps.len())?;
         }
-        steps.extend(prefix.into_iter().rev());
+        while let Some(step) = prefix.pop() {
+            steps.push(step);
+        }
         Ok(name)
     }
 
@@ -123,9 +130,8 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    /// The pointers and attributes before a name, in the order written.
-    fn prefix_steps(&mut self) -> Parsed<Steps> {
-        let mut steps = Steps::new();
+    /// Appends the pointers and attributes before a name, in the order written.
+    fn prefix_steps(&mut self, steps: &mut Steps) -> Parsed<()> {
         loop {
             let token = self.peek();
             let step = if self.eat(b'*') {
@@ -135,7 +141,7 @@ impl Parser<'_, '_> {
             } else if self.at_attribute() {
                 let mut attributes = Attributes::default();
                 self.attributes(&mut attributes)?;
-                Step::Attributes(attributes)
+                Step::Attributes(Box::new(attributes))
             } else {
                 let pointer = steps.iter_mut().rev().find_map(|(step, _)| match step {
                     Step::Pointer(qualifiers) => Some(qualifiers),
@@ -144,7 +150,7 @@ impl Parser<'_, '_> {
                 if pointer.is_some_and(|qualifiers| self.qualifier(qualifiers)) {
                     continue;
                 }
-                return Ok(steps);
+                return Ok(());
             };
             steps.push((step, token));
             self.check_steps(steps.len())?;
@@ -280,7 +286,7 @@ impl Parser<'_, '_> {
     }
 
     /// Takes the steps from the base type, which `declared` has, to the name's own.
-    fn derive(&mut self, mut declared: Declared, mut steps: Steps, place: Place) -> Parsed<Declared> {
+    fn derive(&mut self, mut declared: Declared, steps: &mut Steps, place: Place) -> Parsed<Declared> {
         let mut ty = declared.ty;
         if !declared.attributes.is_empty() {
             let mode = declared.attributes.known.iter().find(|(attribute, _)| *attribute == Attribute::Mode);

@@ -7,9 +7,20 @@ use crate::error::{Error, ErrorKind, Result};
 
 pub(super) type Parsed<T> = Result<T, Fault>;
 
-/// An error at a token.
+/// An error at a token. It is boxed so that every result of the parser stays small.
 #[derive(Debug)]
-pub(super) struct Fault {
+pub(super) struct Fault(Box<Details>);
+
+impl std::ops::Deref for Fault {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Details {
     pub error: Error,
     pub token: Token,
     pub cause: Cause,
@@ -28,23 +39,34 @@ pub(super) enum Cause {
 pub(super) const UNUSABLE: &str = "` cannot be used: ";
 
 impl Fault {
+    #[cold]
     pub fn new(error: Error, token: Token) -> Self {
-        Self { error, token, cause: Cause::Here }
+        Self(Box::new(Details { error, token, cause: Cause::Here }))
+    }
+
+    pub fn caused_by(mut self, cause: Cause) -> Self {
+        self.0.cause = cause;
+        self
+    }
+
+    pub fn into_error(self) -> Error {
+        self.0.error
     }
 
     /// `name`, which is used at `token`, was refused. A part of a declaration has the empty name.
     pub fn refused(name: &str, reason: &Arc<str>, token: Token) -> Self {
         if name.is_empty() {
             let error = Error::new(ErrorKind::Unsupported, &**reason);
-            return Self { error, token, cause: Cause::Refused(reason.clone()) };
+            return Self::new(error, token).caused_by(Cause::Refused(reason.clone()));
         }
         // Only the first cause is kept, or a chain of refusals would give ever longer reasons.
         let first_cause = reason.rsplit(UNUSABLE).next().unwrap_or(reason);
         Self::new(Error::new(ErrorKind::Unsupported, format!("`{name}{UNUSABLE}{first_cause}")), token)
     }
 
-    pub fn with_hint(self, hint: &str) -> Self {
-        Self { error: self.error.with_hint(hint), ..self }
+    pub fn with_hint(mut self, hint: &str) -> Self {
+        self.0.error = self.0.error.with_hint(hint);
+        self
     }
 }
 

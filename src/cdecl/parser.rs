@@ -232,10 +232,7 @@ impl<'a, 's> Parser<'a, 's> {
                 let (keyword, name) = (keyword(tag.kind()), tag.name());
                 let fault =
                     fault!(token, Signature, "`{keyword} {name}` has no definition here, so its size is not known");
-                Err(Fault {
-                    cause: Cause::Incomplete,
-                    ..fault.with_hint("use it through a pointer, or define it first")
-                })
+                Err(fault.caused_by(Cause::Incomplete).with_hint("use it through a pointer, or define it first"))
             }
         }
     }

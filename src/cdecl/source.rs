@@ -217,8 +217,9 @@ impl Source<'_> {
     }
 
     pub fn error(&self, fault: Fault) -> Error {
-        let error = fault.error.at(self.text, fault.token.span());
-        match self.position(fault.token) {
+        let token = fault.token;
+        let error = fault.into_error().at(self.text, token.span());
+        match self.position(token) {
             (Some(file), line) => error.in_file(file, Some(line)),
             (None, _) => error,
         }

@@ -73,7 +73,11 @@ impl Judge {
             [text, WIDE_LITERALS, &questions.about_names, &undefined, &questions.about_members].concat(),
         )
         .unwrap();
-        let output = compiler.args(["-w", "-S", "-o", "-"]).arg(path).output().expect("cannot run the C compiler");
+        let output = compiler
+            .args(["-w", "-fno-trapping-math", "-S", "-o", "-"])
+            .arg(path)
+            .output()
+            .expect("cannot run the C compiler");
         if !output.status.success() {
             let complaint = String::from_utf8_lossy(&output.stderr);
             let errors: Vec<String> = complaint.lines().filter(|line| line.contains("error")).map(Into::into).collect();

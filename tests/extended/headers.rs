@@ -95,9 +95,12 @@ fn other_targets_read_c_as_their_compilers_do() {
     ];
     let mut wrong = Vec::new();
     for (target, compiler) in compilers {
-        for name in
-            ["types.h", "constants.h"].into_iter().chain((target == Target::X86_64Windows).then_some("microsoft.h"))
-        {
+        let own = match target {
+            Target::Aarch64Linux => Some("gcc.h"),
+            Target::X86_64Windows => Some("microsoft.h"),
+            _ => None,
+        };
+        for name in ["types.h", "constants.h"].into_iter().chain(own) {
             let header = format!("{}/tests/cdecl/c/{name}", env!("CARGO_MANIFEST_DIR"));
             let mut scope = Scope::for_target(target);
             scope.include_with(&Preprocessor::new().compiler(compiler), [&header]).unwrap();

@@ -14,6 +14,7 @@ mod reflect;
 mod shell;
 mod symbols;
 
+use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
@@ -79,9 +80,23 @@ impl Command {
     }
 }
 
+/// The command line. Where the one operand may start with a dash, as `->Ii` does, clap would take
+/// `-DNAME` or `-Idir` for it, so those become `-D NAME` and `-I dir`.
+fn words() -> Vec<OsString> {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    if !words.get(1).is_some_and(|command| command == "explain" || command == "layout" || command == "reflect") {
+        return words;
+    }
+    let split = |word: OsString| match word.to_str().and_then(|word| word.split_at_checked(2)) {
+        Some((option @ ("-D" | "-I"), value)) if !value.is_empty() => vec![option.into(), value.into()],
+        _ => vec![word],
+    };
+    words.into_iter().flat_map(split).collect()
+}
+
 fn main() -> ExitCode {
     let mut out = BufWriter::new(io::stdout());
-    let outcome = Arguments::parse().command.run(&mut out);
+    let outcome = Arguments::parse_from(words()).command.run(&mut out);
     let flushed = out.flush();
     outcome.and(flushed.map_err(Into::into)).map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
 }
