@@ -10,6 +10,7 @@ mod cdecl;
 mod common;
 mod harness;
 mod peer;
+mod plans;
 mod prepare;
 mod syntax;
 mod values;
@@ -19,6 +20,7 @@ const AREAS: &[(&str, fn())] = &[
     ("calls", calls::run),
     ("callbacks", callbacks::run),
     ("prepare", prepare::run),
+    ("plans", plans::run),
     // One line for each area.
     ("cdecl", cdecl::run),
     ("conversions", values::conversions),

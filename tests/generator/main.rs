@@ -6,6 +6,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod engine;
+#[cfg(feature = "static")]
+mod thunks;
 mod typed;
 
 use std::process::Command;

@@ -7,9 +7,9 @@ use sigcall::typed::{ByValue, CType as RustType};
 use sigcall::types::FloatFormat::{Binary32, Binary64};
 use sigcall::{Builder, Callback, Function, Result, Target, Type};
 
-use crate::common::model::{CType, Class, Member, Record, Scalar};
+use crate::common::model::{CType, Class, Record, Scalar};
 use crate::engine::batch::{Batch, Subject};
-use crate::engine::case::Case;
+use crate::engine::case::{Case, plain_members};
 use crate::engine::oracle::{Constant, Verdict};
 use crate::engine::trial::Trial;
 
@@ -75,8 +75,7 @@ macro_rules! structs {
 
         impl Twin for $alias {
             fn twin() -> CType {
-                let member = |(index, ty)| Member { name: Some(format!("m{index}")), ty, width: None, align: None, packed: false };
-                let members = [$(<$member>::twin()),*].into_iter().enumerate().map(member).collect();
+                let members = plain_members([$(<$member>::twin()),*]);
                 CType::Record(Record { tag: concat!("t0", stringify!($name)).into(), members, ..Record::default() })
             }
         }

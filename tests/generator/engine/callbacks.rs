@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use sigcall::callback::{Arguments, Frame};
-use sigcall::{Builder, Callback, Error, LocalCallback, Result, Value};
+use sigcall::{Builder, Callback, Error, LocalCallback, Result, Userdata, Value};
 
 use super::batch::Subject;
 use super::case::Passing;
@@ -19,7 +19,12 @@ pub enum Closure {
 }
 
 /// Makes the callback, and has C call it unless the builder declines.
-pub fn called_from_c(subject: &Subject, builder: &Builder, closure: Closure) -> Result<Verdict> {
+pub fn called_from_c(
+    subject: &Subject,
+    builder: &Builder,
+    closure: Closure,
+    userdata: Option<&Userdata<()>>,
+) -> Result<Verdict> {
     let oracle = &subject.oracle;
     let verdict = RefCell::new(Err("the closure did not run".to_owned()));
     Callback::scope(|scope| {
@@ -34,6 +39,7 @@ pub fn called_from_c(subject: &Subject, builder: &Builder, closure: Closure) -> 
                 reply(oracle, arguments)
             }),
         }?;
+        userdata.iter().try_for_each(|userdata| callback.share(userdata))?;
         // SAFETY: the C and the signature come from one case.
         let returned = unsafe { subject.call_from_c(callback.address(), false) };
         Ok::<_, Error>(verdict.replace(Ok(())).and(returned))

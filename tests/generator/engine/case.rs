@@ -333,6 +333,12 @@ impl Source<'_> {
     }
 }
 
+/// Members of these types, called `m0`, `m1` and so on.
+pub fn plain_members(types: impl IntoIterator<Item = CType>) -> Vec<Member> {
+    let member = |(index, ty)| Member { name: Some(format!("m{index}")), ty, width: None, align: None, packed: false };
+    types.into_iter().enumerate().map(member).collect()
+}
+
 fn is_word(scalar: &Scalar) -> bool {
     matches!(scalar.class, Class::Signed | Class::Unsigned) && scalar.size <= 8
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use sigcall::abi::{Location, Move, Plan, Register, Shape};
 use sigcall::types::Variadic;
-use sigcall::{Builder, Convention, Error, ErrorKind, Function, Result, Target};
+use sigcall::{Builder, Convention, Error, ErrorKind, Function, Result, Target, Userdata};
 
 use super::batch::{Batch, Subject};
 use super::callbacks::{self, Closure};
@@ -26,6 +26,8 @@ const OVER_ALIGNED: &str = "to more than 16 bytes";
 pub struct Trial {
     counts: BTreeMap<String, usize>,
     failures: Vec<(Case, String)>,
+    /// What the next case passes for `Pu`.
+    pub userdata: Option<Userdata<()>>,
 }
 
 /// Tries the case of each seed, and panics if any fails.
@@ -138,8 +140,13 @@ impl Trial {
         if subject.oracle.signature.variadic() == Variadic::Open {
             return;
         }
-        for (closure, way) in [(Closure::Raw, "raw callback"), (Closure::Values, "callback of values")] {
-            let called = crash::explained(subject.case(), way, || callbacks::called_from_c(subject, builder, closure));
+        let mut closures = [(Closure::Raw, "raw callback"), (Closure::Values, "callback of values")];
+        // They take turns to be first, since userdata leads to only one static callback of a shape.
+        closures.rotate_left(subject.case().seed as usize % 2);
+        for (closure, way) in closures {
+            let called = crash::explained(subject.case(), way, || {
+                callbacks::called_from_c(subject, builder, closure, self.userdata.as_ref())
+            });
             let Some(verdict) = self.accepted(subject, builder, false, called) else { return };
             self.attempt(subject, builder, way, || verdict);
         }
