@@ -76,6 +76,7 @@ pub struct Names<'r> {
 
 impl<'r> Names<'r> {
     /// The names of `record`, unless one of its members has none. Such a record reads as a list.
+    #[inline]
     pub fn of(record: &'r Arc<Record>) -> Option<Self> {
         all_named(record).then(|| Self::unchecked(record))
     }
@@ -86,6 +87,7 @@ impl<'r> Names<'r> {
     }
 }
 
+#[inline]
 fn all_named(record: &Record) -> bool {
     let has_names = |inner: &Record| !inner.members().is_empty() && all_named(inner);
     record.members().iter().all(|member| member.name().is_some() || member.transparent().is_some_and(has_names))
@@ -176,6 +178,22 @@ impl<'a> Members<'a> {
             return self.values().nth(record.position(name)?);
         }
         self.iter().find_map(|(found, value)| (found == name).then_some(value))
+    }
+
+    /// The items and how many there are for each member, if they have the names of `record`'s own members in order.
+    #[inline]
+    pub(super) fn in_order_of(&self, record: &Record) -> Option<(&[Value<'a>], usize)> {
+        let (items, members): (&[Value<'a>], _) = (&self.0.0.items, record.members());
+        let Some(source) = &self.0.0.record else {
+            // Names are short, and a loop beats a call of `memcmp`.
+            let is_named = |(member, pair): (&Member, &[Value])| match (member.name(), &pair[0]) {
+                (Some(name), Value::Text(given)) => name.len() == given.len() && name.bytes().eq(given.iter().copied()),
+                _ => false,
+            };
+            return members.iter().zip(items.chunks_exact(2)).all(is_named).then_some((items, 2));
+        };
+        let agree = |(a, b): (&Member, &Member)| a.name().is_some() && a.name() == b.name();
+        (source.members().len() == items.len() && source.members().iter().zip(members).all(agree)).then_some((items, 1))
     }
 
     pub(super) fn into_owned(mut self) -> Members<'static> {

@@ -8,10 +8,10 @@ use super::arena::{Arena, Room};
 use super::managed::{self, Frees, Note};
 use super::place::{Mode, Place};
 use super::reader::Reader;
-use super::{FromC, ToC, float, memory, scalar, survey};
+use super::{FromC, ToC, float, memory, quick, scalar, survey};
 use crate::error::{Result, error};
 use crate::target::Target;
-use crate::types::{ByteOrder, Int, Kind, Length, Rank, Storage, Type};
+use crate::types::{ByteOrder, Int, Kind, Length, Rank, Storage, Text, Type, Unit};
 
 /// What one call's arguments point to. Dropping it frees all that is ours.
 pub(crate) struct Temporaries<'t> {
@@ -50,23 +50,52 @@ impl<'t> Temporaries<'t> {
         slot: *mut u8,
         values: &[V],
     ) -> Result<()> {
-        let size = slot_ty.size();
-        // SAFETY: the slot has `size` bytes, padded to a multiple of 8.
-        let bytes = unsafe {
-            match size {
-                1..=8 => slot.write_bytes(0, 8),
-                9..=16 => slot.write_bytes(0, 16),
-                _ => slot.write_bytes(0, size),
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.write_quickly(ty, slot_ty.size(), slot, values) {
+                true => Ok(()),
+                false => self.write_fully(ty, zeroed(slot, slot_ty.size()), values),
             }
-            slice::from_raw_parts_mut(slot, size)
-        };
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `slot` is that of a `ty`, and has `size` bytes.
+    #[inline(always)]
+    unsafe fn write_quickly<V: ToC>(&mut self, ty: &Type, size: usize, slot: *mut u8, values: &[V]) -> bool {
+        let (value, arena) = (values.first().and_then(V::as_value), &mut self.arena);
+        // SAFETY: the slot has room for a `ty`, and so has the allocation for a `to`.
+        unsafe {
+            match (ty.kind(), value) {
+                (Kind::Text(Text { storage: Storage::Lent, unit: Unit::Byte, count: None }), Some(value)) => {
+                    quick::lend(slot, value, arena)
+                }
+                (Kind::Record(_), Some(value)) => quick::write(ty, zeroed(slot, size).as_mut_ptr(), value, Some(arena)),
+                // With no size it is a tag or an open array. A null value stands for the reference itself.
+                (Kind::Reference { to, output_only }, _) if to.size() > 0 && !arena.has_managed => {
+                    let value = value.filter(|value| !value.is_null());
+                    if !(*output_only || (value.is_some() && to.size() <= size_of::<Room>())) {
+                        return false;
+                    }
+                    let Ok(start) = arena.allocate(to.size(), to.align(), true) else { return false };
+                    slot.cast::<usize>().write_unaligned(start.as_ptr().expose_provenance());
+                    value.is_none_or(|value| quick::write(to, start.as_ptr(), value, Some(arena)))
+                }
+                _ => false,
+            }
+        }
+    }
+
+    #[inline]
+    fn write_fully<V: ToC>(&mut self, ty: &Type, slot: &mut [u8], values: &[V]) -> Result<()> {
         let is_plain = match ty.kind() {
             Kind::Reference { .. } | Kind::BitGroup { .. } => false,
-            _ => ty.size() == size && !ty.decays(),
+            _ => ty.size() == slot.len() && !ty.decays(),
         };
         match values {
-            [value] if is_plain => value.to_c(Place::new(ty, bytes, &mut self.arena, Mode::Call)),
-            _ => self.write_other(ty, bytes, values),
+            [value] if is_plain => value.to_c(Place::new(ty, slot, &mut self.arena, Mode::Call)),
+            _ => self.write_other(ty, slot, values),
         }
     }
 
@@ -125,16 +154,38 @@ impl<'t> Temporaries<'t> {
     /// # Safety
     ///
     /// `slot` was written by [`write_argument`](Self::write_argument) with this type, and C left only valid pointers.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn read_output<'a, V: FromC<'a>>(&self, ty: &Type, slot: *const u8) -> Result<V> {
         let Kind::Reference { to, .. } = ty.kind() else { return Err(error!(Value, "this parameter is no output")) };
         // SAFETY: the slot holds a pointer to a `to`, or NULL. Nothing is borrowed.
         let (start, mut reader) = unsafe { (slot.cast::<*const u8>().read_unaligned(), Reader::following(false)) };
+        if matches!(to.kind(), Kind::Int(_) | Kind::Float(_) | Kind::Address(_)) && !start.is_null() {
+            // SAFETY: as above.
+            return reader.read(to, unsafe { slice::from_raw_parts(start, to.size()) }, 0);
+        }
         let length = self.arena.notes().find_map(|note| match note {
             Note::Length(noted, length) if *noted == start => Some(*length),
             _ => None,
         });
         reader.read_at(to, start, length.unwrap_or(0))
+    }
+}
+
+/// Zeroes a slot of a frame.
+///
+/// # Safety
+///
+/// `slot` has `size` bytes, padded to a multiple of 8, which nothing else uses for `'s`.
+#[inline(always)]
+pub(super) unsafe fn zeroed<'s>(slot: *mut u8, size: usize) -> &'s mut [u8] {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match size {
+            1..=8 => slot.write_bytes(0, 8),
+            9..=16 => slot.write_bytes(0, 16),
+            _ => slot.write_bytes(0, size),
+        }
+        slice::from_raw_parts_mut(slot, size)
     }
 }
 

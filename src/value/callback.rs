@@ -6,7 +6,7 @@ use std::slice;
 use super::arena::Arena;
 use super::place::{Mode, Place};
 use super::reader::{self, Reader};
-use super::{FromC, ToC, call, memory, survey};
+use super::{FromC, ToC, call, memory, quick, survey};
 use crate::error::{Result, error};
 use crate::types::{Address, Kind, Role, Signature, Storage, Text, Type, Variadic};
 
@@ -119,14 +119,13 @@ pub(crate) unsafe fn write_output<V: ToC + ?Sized>(ty: &Type, slot: *const u8, v
 /// `frame` is a frame whose result is a `ty`.
 #[inline(always)]
 pub(crate) unsafe fn write_result<V: ToC + ?Sized>(ty: &Type, frame: *mut u8, value: &V) -> Result<()> {
-    // SAFETY: a frame has room for the result, and for at least 8 bytes.
+    // SAFETY: a frame starts with a slot for the result.
     let bytes = unsafe {
-        if ty.size() <= 8 {
-            frame.write_bytes(0, 8)
-        } else {
-            frame.write_bytes(0, ty.size())
+        let start = call::zeroed(frame, ty.size()).as_mut_ptr();
+        if value.as_value().is_some_and(|value| quick::write(ty, start, value, None)) {
+            return Ok(());
         }
-        slice::from_raw_parts_mut(frame, ty.size())
+        call::zeroed(frame, ty.size())
     };
     let mut arena = Arena::new();
     let written = value.to_c(Place::new(ty, bytes, &mut arena, Mode::Kept));

@@ -12,6 +12,12 @@ pub trait ToC {
     ///
     /// It may be called more than once for one value, and must do the same each time.
     fn to_c<'v>(&'v self, place: Place<'_, 'v>) -> Result<()>;
+
+    /// The [`Value`] that it is or wraps, if any, for which the common cases are quicker.
+    #[inline(always)]
+    fn as_value(&self) -> Option<&Value<'_>> {
+        None
+    }
 }
 
 /// A value that can be made from what C gives. It may borrow strings and bytes for `'a`.
@@ -105,6 +111,11 @@ impl ToC for Value<'_> {
             _ => self.other_to_c(place),
         }
     }
+
+    #[inline(always)]
+    fn as_value(&self) -> Option<&Value<'_>> {
+        Some(self)
+    }
 }
 
 impl Value<'_> {
@@ -140,6 +151,11 @@ impl<T: ToC + ?Sized> ToC for &T {
     #[inline]
     fn to_c<'v>(&'v self, place: Place<'_, 'v>) -> Result<()> {
         T::to_c(self, place)
+    }
+
+    #[inline(always)]
+    fn as_value(&self) -> Option<&Value<'_>> {
+        T::as_value(self)
     }
 }
 

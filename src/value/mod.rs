@@ -19,6 +19,8 @@
 //
 // A callback (`callback`): `check_callback` once, then `read_parameter`, `write_output` and `write_result`.
 //
+// `quick` takes the commonest `Value`s first, and leaves the rest, and every error, to `place`.
+//
 // Plain memory, where pointers are addresses (`memory`): `read`, `write`, `read_member`,
 // `write_member`, and `extent` and `open_length` for a type that ends in an open array.
 
@@ -36,6 +38,7 @@ mod from;
 mod managed;
 mod memory;
 mod place;
+mod quick;
 mod reader;
 mod scalar;
 mod survey;
@@ -49,7 +52,6 @@ pub use float::WideFloat;
 pub use memory::{extent, open_length, read, write};
 pub use place::Place;
 
-#[allow(unused_imports)]
 pub(crate) use {
     arena::Room,
     call::{Temporaries, demote, is_reusable, promote, read_result},

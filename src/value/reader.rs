@@ -47,6 +47,8 @@ impl Reader {
         match ty.kind() {
             Kind::Int(int) if int.rank != Rank::Bool => integer(*int, ty.target(), bytes),
             Kind::Float(number) => real(*number, ty.target(), bytes),
+            Kind::Address(address) => pointer(load_address(bytes, address.order, ty.target())),
+            Kind::Record(record) => self.record(record, bytes, length),
             _ => self.read_other(ty, bytes, length),
         }
     }
@@ -56,10 +58,10 @@ impl Reader {
         match ty.kind() {
             Kind::Void => V::void(),
             Kind::Int(_) if bytes[0] <= 1 => V::bool(bytes[0] == 1),
-            Kind::Int(_) | Kind::Float(_) => V::raw(bytes),
+            Kind::Int(_) => V::raw(bytes),
+            Kind::Float(_) | Kind::Address(_) | Kind::Record(_) => self.read(ty, bytes, length),
             Kind::Enum(enumeration) => integer(enumeration.base, target, bytes),
             Kind::Complex(number) => complex(*number, target, bytes),
-            Kind::Address(address) => pointer(load_address(bytes, address.order, target)),
             Kind::Text(text @ Text { storage: Storage::Inline { capacity, spaces }, .. }) => {
                 self.inline_text(text, *capacity, *spaces, target, bytes)
             }
@@ -76,7 +78,6 @@ impl Reader {
                 }
             }
             Kind::Array(array) | Kind::Vector(array) => self.nested(bytes, |reader| reader.array(array, bytes, length)),
-            Kind::Record(record) => self.nested(bytes, |reader| reader.record(record, bytes, length)),
             Kind::BitGroup { fields, .. } => self.nested(bytes, |reader| {
                 let mut values = Vec::with_capacity(fields.members().len());
                 reader.members(fields, bytes, 0, false, &mut values)?;
@@ -130,15 +131,17 @@ impl Reader {
         let mut items = Vec::new();
         items.try_reserve_exact(count).map_err(|_| error!(Limit, "there is no memory for {count} values"))?;
         for index in 0..count {
-            let item = self.read(&array.element, &bytes[index * size..][..size], 0);
-            items.push(item.map_err(|error| error.in_element(index))?);
+            let bytes = &bytes[index * size..][..size];
+            if !push_number(&mut items, &array.element, bytes) {
+                items.push(self.read(&array.element, bytes, 0).map_err(|error| error.in_element(index))?);
+            }
         }
         V::list(items)
     }
 
     fn record<'a, V: FromC<'a>>(&mut self, record: &Arc<Record>, bytes: &'a [u8], length: usize) -> Result<V> {
         let (names, mut values) = (Names::of(record), Vec::with_capacity(record.members().len()));
-        self.members(record, bytes, length, names.is_some(), &mut values)?;
+        self.nested(bytes, |reader| reader.members(record, bytes, length, names.is_some(), &mut values))?;
         match names {
             Some(names) => V::record(names, values),
             None => V::list(values),
@@ -158,6 +161,9 @@ impl Reader {
         let was_in_union = self.in_union;
         self.in_union |= record.kind() == RecordKind::Union;
         for (index, member) in record.members().iter().enumerate() {
+            if member.bits().is_none() && push_number(values, member.ty(), &bytes[member.offset()..]) {
+                continue;
+            }
             let (range, length) = memory::span_of(record, index, bytes.len(), if self.in_union { 0 } else { length });
             let bytes = &bytes[range];
             match (member.bits(), member.transparent()) {
@@ -243,6 +249,22 @@ impl Reader {
 pub(crate) unsafe fn read_text<'a, V: FromC<'a>>(text: &Text, start: *const u8) -> Result<V> {
     // SAFETY: the caller vouches for the one string that it reads.
     unsafe { Reader::following(true) }.text_at(text, start)
+}
+
+/// Adds the common number at the start of `bytes`, or gives `false`. It is made where it will stay,
+/// since moving a value that was just written stalls the processor.
+#[inline(always)]
+fn push_number<'a, V: FromC<'a>>(values: &mut Vec<V>, ty: &Type, bytes: &[u8]) -> bool {
+    let mut push = |make: Result<V>| values.len() < values.capacity() && make.map(|value| values.push(value)).is_ok();
+    let word = |size: usize, order: ByteOrder| scalar::load(&bytes[..size], order.is_big(ty.target())) as u64;
+    match (ty.kind(), ty.size()) {
+        (Kind::Int(int), 4) if int.signed => push(V::int((word(4, int.order) as i32).into())),
+        (Kind::Int(int), 4) => push(V::int(word(4, int.order) as i64)),
+        (Kind::Int(int), 8) if int.signed || word(8, int.order) >> 63 == 0 => push(V::int(word(8, int.order) as i64)),
+        (Kind::Float(float), 8) => push(V::float(f64::from_bits(word(8, float.order)))),
+        (Kind::Float(float), 4) => push(V::float(float::widen(f32::from_bits(word(4, float.order) as u32)))),
+        _ => false,
+    }
 }
 
 /// Whether `ty` is an array whose length nothing tells, so that a pointer to it reads as an address.

@@ -92,6 +92,7 @@ fn a_bad_record_is_named_and_not_half_written() {
     for (text, words) in [
         (r#"{"a":1,"a":2}"#, "twice"),
         (r#"{"a":1}"#, "`b` is missing"),
+        ("[[1,2],[3,4]]", "jq"),
         ("[1,2,]", "expected a value"),
         ("[1,2", "the end of the text"),
         ("[1,\"2]", "ends the string"),
@@ -111,5 +112,6 @@ fn json_may_be_saved_in_any_usual_way() {
         [1, 2, 3, 4, 5, 6]
     );
     assert_eq!(encode("I3", " \n"), b"");
+    assert_eq!(encode("I3 [N4n;3]", "[7.0, [NaN, Infinity, -Infinity]]"), [7, 0, 0x7e, 0, 0x7c, 0, 0xfc, 0]);
     run_with(&["encode", "I3"], b"\xff\xfe1\0").failed(2, "not UTF-8");
 }

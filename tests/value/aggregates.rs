@@ -64,6 +64,34 @@ fn any_bytes_read_as_a_value_that_writes_the_same_value() {
     }
 }
 
+/// A call takes a quicker way for common values than a write to memory does.
+#[test]
+fn a_call_and_a_write_agree_on_bytes_and_on_refusals() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    let libc = unsafe { sigcall::Library::open("c") }.unwrap();
+    let elements = [
+        "I3", "I3u", "I4", "I4un", "I5", "I5u", "I6", "I6u", "I7", "Ib", "Ii{3}", "Nf", "Nd", "Ndn", "N4", "Ip", "Ipn",
+        "*Ii",
+    ];
+    let edges = (0..64)
+        .step_by(8)
+        .flat_map(|bit| [1i64 << bit, 1 << (bit + 7)])
+        .flat_map(|n| [n, n.wrapping_sub(1), n.wrapping_neg(), !n]);
+    let others = [0.1.into(), 1e39.into(), f64::NAN.into(), Value::Null, Value::Pointer(8), true.into()];
+    let values: Vec<Value> = edges.map(Value::from).chain(others).collect();
+    for element in elements {
+        let ty = format!("(a:I3 b:[({element});1])");
+        let size = ty.parse::<sigcall::Type>().unwrap().size();
+        let copy = libc.function("memcpy", format!("[I3u;{size}]o {ty}r Iu->")).unwrap();
+        for value in &values {
+            let members = [("a", Value::Int(1)), ("b", [(value.clone(),)].into())];
+            let whole = if rng.bool() { Value::record(members) } else { Value::list(members.map(|member| member.1)) };
+            let called = unsafe { copy.call_with_outputs(&[whole.clone(), size.into()]) }.map(|(_, [bytes, _])| bytes);
+            assert_eq!(called.ok(), encode(&ty, whole).ok().map(Value::from), "{value:?} as {element}");
+        }
+    }
+}
+
 #[test]
 fn arrays_pass_as_pointers_and_come_back_with_r_or_o() {
     let c = library(

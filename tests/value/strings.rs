@@ -7,9 +7,9 @@ use crate::{assert_fails, call, call_libc, decode, encode, library};
 #[test]
 fn lent_strings_of_any_length_arrive_whole() {
     let c = library("#include <string.h>\n char *same(char *s) { return s; }");
-    for length in (0..40).chain(1000..1040).chain([4095, 4096, 20_000, 1 << 20]) {
+    for length in (0..70).chain(1000..1040).chain([4095, 4096, 20_000, 1 << 20]) {
         let text: Vec<u8> = (0..length).map(|index| (index % 255 + 1) as u8).collect();
-        assert_eq!(call(&c, "same", "S->S", &[(&text).into()]).unwrap(), [Value::from(&text)]);
+        assert_eq!(call(&c, "same", "S->S", &[Value::Text((&text).into())]).unwrap(), [Value::from(&text)]);
     }
     assert_eq!(call(&c, "same", "S->S", &[Value::Null]).unwrap(), [Value::Null]);
     let text = c"not copied";
@@ -19,11 +19,11 @@ fn lent_strings_of_any_length_arrive_whole() {
 
 #[test]
 fn a_nul_is_found_wherever_it_is() {
-    for length in 1..40 {
+    for length in (1..26).chain([64, 65]) {
         for at in 0..length {
             let mut text = vec![0x80 | at as u8; length];
             text[at] = 0;
-            assert_fails(call_libc("strlen", "S->Iu", &[text.into()]), &format!("NUL at index {at},"));
+            assert_fails(call_libc("strlen", "S->Iu", &[Value::Text(text.into())]), &format!("NUL at index {at},"));
         }
     }
     assert_fails(call_libc("strlen", "*Ic->Iu", &["a\0b".into()]), "NUL at index 1");

@@ -93,7 +93,12 @@ impl Encoder {
                 Err(Malformed { at, .. }) if at == text.len() && !ended => break Ok(()),
                 Err(Malformed { error, at }) => break Err(error.at(text, at..at + 1)),
                 Ok(end) => match self.encode(text) {
-                    Ok(()) => at = skip_blanks(text, end),
+                    Ok(()) => (at, self.records) = (skip_blanks(text, end), self.records + 1),
+                    Err(error) if self.is_list_of_records(&text[at..end]) => {
+                        break Err(
+                            error.with_hint("records stand one after another, as `jq '.[]'` gives those of a list")
+                        );
+                    }
                     Err(error) => break Err(error),
                 },
             }
@@ -113,6 +118,17 @@ impl Encoder {
         Ok(at)
     }
 
+    /// Whether `value` is a list that starts with a good record.
+    fn is_list_of_records(&mut self, value: &str) -> bool {
+        let written = self.bytes.len();
+        let found = value.starts_with('[')
+            && value[1..].trim_start().starts_with(['[', '{'])
+            && self.document.parse_at(value, 1).is_ok()
+            && self.encode(value).is_ok();
+        self.bytes.truncate(written);
+        found
+    }
+
     fn encode(&mut self, text: &str) -> sigcall::Result<()> {
         let record = self.document.root(text, &self.scope);
         let length = value::open_length(&self.ty, &record);
@@ -122,7 +138,6 @@ impl Encoder {
         self.bytes.resize(start + size, 0);
         value::write(&self.ty, &mut self.bytes[start..], length, &record)
             .inspect_err(|_| self.bytes.truncate(start))?;
-        self.records += 1;
         Ok(())
     }
 }

@@ -72,6 +72,10 @@ fn put_string(text: &str, place: Place<'_, '_>) -> Result<()> {
 #[inline]
 fn put_word<'v>(node: Node<'v>, place: Place<'_, 'v>) -> Result<()> {
     match node.source() {
+        // Python writes these.
+        "NaN" => put_number("nan", place),
+        "Infinity" => put_number("inf", place),
+        "-Infinity" => put_number("-inf", place),
         word if word.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '-' | '+' | '.')) => {
             // `-EINVAL` and `1|O_CREAT` start as numbers do.
             let is_expression = || word.contains('|') || node.scope.get(&word[1..]).is_some();
@@ -92,6 +96,8 @@ fn put_word<'v>(node: Node<'v>, place: Place<'_, 'v>) -> Result<()> {
 /// Puts a number here, rounded once to the place's type.
 pub fn put_number(text: &str, place: Place<'_, '_>) -> Result<()> {
     let format = float_format(&place);
+    // Some programs write every number with a point.
+    let text = text.strip_suffix(".0").filter(|_| place.ty().as_int().is_some()).unwrap_or(text);
     let Some((negative, magnitude)) = parse_integer(text, format.is_some())? else {
         // The standard library is quicker, and rounds once too.
         let quick = match format {
