@@ -129,7 +129,10 @@ impl Parser<'_, '_> {
             return self.declare_typedef(name, token, ty);
         }
         match ty.kind() {
-            Kind::Void if !self.lenient => Err(fault!(token, Signature, "a variable cannot be `void`")),
+            // `extern void _end;` names an address that the linker gives.
+            Kind::Void if !self.lenient && specifiers.first.kind != Tok::Keyword(Keyword::Extern) => {
+                Err(fault!(token, Signature, "a variable cannot be `void`"))
+            }
             _ if self.peek().is(b'=') && self.declare_initialized(&name, token, &ty)? => Ok(()),
             _ => self.declare_symbol(name, token, ty, label),
         }

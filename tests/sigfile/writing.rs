@@ -96,6 +96,13 @@ fn a_type_in_use_whose_name_has_gone_to_a_function_is_refused() {
 }
 
 #[test]
+fn a_header_s_void_symbol_loads_again() {
+    let mut scope = loaded("");
+    scope.declare_preprocessed("extern const void _end;").unwrap();
+    assert_eq!(loaded(&scope.to_sig().unwrap()).global("_end").unwrap(), scope.global("_end").unwrap());
+}
+
+#[test]
 fn two_structs_of_one_name_are_refused() {
     let mut scope = loaded("struct s = (a:Ii)\nfunction f = $s->");
     scope.load_sig("struct s = (b:Nd)").unwrap();
