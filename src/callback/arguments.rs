@@ -8,15 +8,12 @@ use std::ops::Deref;
 use smallvec::SmallVec;
 
 use super::Userdata;
-use super::prepared::{Prepared, offset_of};
+use super::prepared::{INLINE_VALUES, Prepared, offset_of};
 use crate::abi::{Shape, Slot};
 use crate::error::{Error, Result, error};
 use crate::plain::Plain;
 use crate::types::{Kind, Role, Type};
 use crate::value::{FromC, ToC, Value, read_parameter, write_output, write_result};
-
-/// Up to this many values need no allocation.
-const INLINE_VALUES: usize = 16;
 
 /// One call of a callback, as the bytes that C passed. [`Shape`] describes them.
 pub struct Frame<'a> {
@@ -123,6 +120,11 @@ impl<'a> Frame<'a> {
         Userdata::from_ptr(unsafe { self.start.add(offset as usize).cast::<*const c_void>().read() })
     }
 
+    #[inline(never)]
+    fn write_other_result(&mut self, result: Value) -> Result<()> {
+        self.write_result(&result)
+    }
+
     fn parameters(&self) -> impl Iterator<Item = (&'a Type, &'a Slot)> + use<'a> {
         self.shape().signature().params().iter().map(|param| param.ty()).zip(self.shape().arguments())
     }
@@ -180,30 +182,36 @@ pub(super) unsafe fn run_with_values(
 ) -> Result<()> {
     // SAFETY: passed on to the caller.
     let frame = || unsafe { Frame::new(prepared, start) };
-    let (mut inline, mut converted) = ([const { MaybeUninit::<Value>::uninit() }; INLINE_VALUES], None);
-    let values = match &prepared.scalars {
-        // SAFETY: each offset is that of such a scalar, and only the values just written are read.
-        Some(scalars) if scalars.len() <= INLINE_VALUES => unsafe {
-            for (value, &(scalar, offset)) in inline.iter_mut().zip(scalars) {
-                value.write(scalar.tagged(start.add(offset as usize)).into_value());
-            }
-            std::slice::from_raw_parts(inline.as_ptr().cast(), scalars.len())
-        },
-        _ => {
-            let converted = converted.insert(SmallVec::<[Value; INLINE_VALUES]>::new());
-            frame().read_arguments(converted)?;
-            &converted[..]
+    let Some(scalars) = &prepared.scalars else { return run_with_converted(frame(), &closure) };
+    let mut values = [const { MaybeUninit::<Value>::uninit() }; INLINE_VALUES];
+    // SAFETY: each offset is that of such a scalar, and there is room for all of them.
+    let values = unsafe {
+        for (index, &(scalar, offset)) in scalars.iter().enumerate() {
+            values.get_unchecked_mut(index).write(scalar.tagged(start.add(offset as usize)).into_value());
         }
+        std::slice::from_raw_parts(values.as_ptr().cast(), scalars.len())
     };
-    let result = closure(&mut Arguments { values, frame: frame() })?;
-    match prepared.result.and_then(|scalar| scalar.accept(&result)) {
+    finish(frame(), closure(&mut Arguments { values, frame: frame() })?)
+}
+
+#[inline(never)]
+fn run_with_converted(frame: Frame, closure: &dyn for<'a> Fn(&mut Arguments<'a>) -> Result<Value<'a>>) -> Result<()> {
+    let mut values = SmallVec::<[Value; INLINE_VALUES]>::new();
+    frame.read_arguments(&mut values)?;
+    let result = closure(&mut Arguments { values: &values, frame: Frame { ..frame } })?;
+    finish(frame, result)
+}
+
+#[inline(always)]
+fn finish(mut frame: Frame, result: Value) -> Result<()> {
+    match frame.prepared.result.and_then(|scalar| scalar.accept(&result)) {
         Some(word) => {
             // SAFETY: a frame starts with a word for a scalar result.
-            unsafe { start.cast::<u64>().write(word) };
+            unsafe { frame.start.cast::<u64>().write(word) };
             // It is a scalar, with nothing to drop.
             std::mem::forget(result);
             Ok(())
         }
-        None => frame().write_result(&result),
+        None => frame.write_other_result(result),
     }
 }

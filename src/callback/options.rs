@@ -8,7 +8,7 @@ use super::arguments::run_with_values;
 use super::confined::{Roll, confine};
 use super::prepared::Prepared;
 use super::queue::Mailbox;
-use super::record::{self, OnFailure, frame_doors};
+use super::record::{self, Rare, frame_doors};
 use super::typed::typed_doors;
 use super::{Arguments, Callback, CallbackQueue, Frame, LocalCallback};
 use crate::error::{Error, Result, error};
@@ -39,7 +39,7 @@ pub mod mode {
 #[must_use]
 pub struct CallbackOptions<'scope, Mode> {
     builder: Builder,
-    on_failure: Option<Arc<OnFailure>>,
+    rare: Option<Arc<Rare>>,
     scope: Option<Roll<'scope>>,
     mailbox: Option<Mailbox>,
     mode: PhantomData<Mode>,
@@ -56,7 +56,7 @@ impl<'scope, Mode> CallbackOptions<'scope, Mode> {
     /// Without a `scope`, `'scope` must be `'static`.
     #[inline]
     pub(super) fn new(scope: Option<Roll<'scope>>) -> Self {
-        Self { builder: Builder::default(), on_failure: None, scope, mailbox: None, mode: PhantomData }
+        Self { builder: Builder::default(), rare: None, scope, mailbox: None, mode: PhantomData }
     }
 
     /// Chooses the framebuilder.
@@ -66,21 +66,21 @@ impl<'scope, Mode> CallbackOptions<'scope, Mode> {
 
     /// Sets the result that C gets when the closure fails, in place of zero.
     pub fn fallback<'v>(mut self, result: impl Into<Value<'v>>) -> Self {
-        Arc::make_mut(self.on_failure.get_or_insert_default()).fallback = Some(result.into().into_owned());
+        Arc::make_mut(self.rare.get_or_insert_default()).fallback = Some(result.into().into_owned());
         self
     }
 
     /// Sets what is done with an error or panic when no call of ours on that thread can return it.
     /// The default prints it and aborts.
     pub fn on_error(mut self, handler: impl Fn(Error) + Send + Sync + 'static) -> Self {
-        Arc::make_mut(self.on_failure.get_or_insert_default()).handler = Some(Arc::new(handler));
+        Arc::make_mut(self.rare.get_or_insert_default()).handler = Some(Arc::new(handler));
         self
     }
 
     #[inline]
     fn prepare(&self, signature: impl IntoSignature) -> Result<Arc<Prepared>> {
         let prepared = Prepared::of(&signature.into_signature()?, &self.builder)?;
-        if let Some(fallback) = self.on_failure.as_ref().and_then(|on_failure| on_failure.fallback.as_ref()) {
+        if let Some(fallback) = self.rare.as_ref().and_then(|rare| rare.fallback.as_ref()) {
             check_fallback(&prepared, fallback).map_err(|error| error.within("the fallback result"))?;
         }
         Ok(prepared)
@@ -139,7 +139,7 @@ impl CallbackOptions<'static, mode::Shared> {
             (self.prepare_typed::<A, R>(signature)?, typed_body::<A, R>(move |all| Ok(closure.run(all))));
         let doors = typed_doors::<A, R::Native, _>(&prepared, &body);
         // SAFETY: the doors are this body's, and the closure is `Send`, `Sync` and `'static`.
-        unsafe { record::open(prepared, self.on_failure.clone(), doors, body) }
+        unsafe { record::open(prepared, self.rare.clone(), doors, body) }
     }
 
     /// As [`Callback::new`].
@@ -148,7 +148,7 @@ impl CallbackOptions<'static, mode::Shared> {
         signature: impl IntoSignature,
         closure: impl for<'a> Fn(&mut Arguments<'a>) -> Result<Value<'a>> + Send + Sync + 'static,
     ) -> Result<Callback> {
-        on_frames(self.prepare(signature)?, self.on_failure.clone(), values_body(closure))
+        on_frames(self.prepare(signature)?, self.rare.clone(), values_body(closure))
     }
 
     /// As [`Callback::raw`].
@@ -157,17 +157,17 @@ impl CallbackOptions<'static, mode::Shared> {
         signature: impl IntoSignature,
         closure: impl Fn(&mut Frame) -> Result<()> + Send + Sync + 'static,
     ) -> Result<Callback> {
-        on_frames(self.prepare(signature)?, self.on_failure.clone(), raw_body(closure))
+        on_frames(self.prepare(signature)?, self.rare.clone(), raw_body(closure))
     }
 }
 
 pub(super) fn on_frames(
     prepared: Arc<Prepared>,
-    on_failure: Option<Arc<OnFailure>>,
+    rare: Option<Arc<Rare>>,
     body: impl Fn(&Prepared, *mut u8) -> Result<()> + Send + Sync + 'static,
 ) -> Result<Callback> {
     // SAFETY: the doors are this body's, and it is `Send`, `Sync` and `'static`.
-    unsafe { record::open(prepared, on_failure, frame_doors(&body), body) }
+    unsafe { record::open(prepared, rare, frame_doors(&body), body) }
 }
 
 impl<'scope, Mode> CallbackOptions<'scope, Mode> {
@@ -180,7 +180,7 @@ impl<'scope, Mode> CallbackOptions<'scope, Mode> {
         let body = confine(typed_body::<A, R>(closure), self.scope, self.mailbox.clone());
         let doors = typed_doors::<A, R::Native, _>(&prepared, &body);
         // SAFETY: the doors are this body's, and it is confined.
-        unsafe { record::open(prepared, self.on_failure.clone(), doors, body) }.map(LocalCallback::of)
+        unsafe { record::open(prepared, self.rare.clone(), doors, body) }.map(LocalCallback::of)
     }
 
     fn confined_on_frames(
@@ -190,7 +190,7 @@ impl<'scope, Mode> CallbackOptions<'scope, Mode> {
     ) -> Result<LocalCallback<'scope>> {
         let (prepared, body) = (self.prepare(signature)?, confine(body, self.scope, self.mailbox.clone()));
         // SAFETY: the doors are this body's, and it is confined.
-        unsafe { record::open(prepared, self.on_failure.clone(), frame_doors(&body), body) }.map(LocalCallback::of)
+        unsafe { record::open(prepared, self.rare.clone(), frame_doors(&body), body) }.map(LocalCallback::of)
     }
 }
 
@@ -208,8 +208,8 @@ impl<'scope> CallbackOptions<'scope, mode::Local> {
 
     /// Takes `Fn` closures, which may be entered again while they run.
     pub fn reentrant(self) -> CallbackOptions<'scope, mode::Reentrant> {
-        let Self { builder, on_failure, scope, mailbox, .. } = self;
-        CallbackOptions { builder, on_failure, scope, mailbox, mode: PhantomData }
+        let Self { builder, rare, scope, mailbox, .. } = self;
+        CallbackOptions { builder, rare, scope, mailbox, mode: PhantomData }
     }
 
     /// As [`Callback::typed`].

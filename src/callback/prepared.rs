@@ -16,10 +16,13 @@ use crate::value::check_callback;
 /// How many signatures each thread remembers, so that making a callback need not prepare again.
 const REMEMBERED: usize = 16;
 
+/// Up to this many values of one call need no allocation.
+pub const INLINE_VALUES: usize = 16;
+
 pub struct Prepared {
     pub shape: Shape,
     pub slots: Slots,
-    /// The offset of each parameter, if all are scalars.
+    /// The offset of each parameter, if all are scalars and there are at most [`INLINE_VALUES`].
     pub scalars: Option<Box<[(Scalar, u32)]>>,
     /// The offset and size of each parameter. The size is 0 unless it is a number or a pointer.
     pub words: Box<[(u32, u32)]>,
@@ -60,7 +63,7 @@ impl Prepared {
         let scalars = slots.map(|(param, slot)| Some((Scalar::of_argument(param.ty(), slot)?, slot.offset as u32)));
         Ok(Arc::new(Self {
             slots: Slots::new(&shape),
-            scalars: scalars.collect(),
+            scalars: scalars.collect::<Option<Box<_>>>().filter(|scalars| scalars.len() <= INLINE_VALUES),
             words: shape.arguments().iter().map(|slot| (slot.offset as u32, plain_size(&slot.ty))).collect(),
             result_size: signature.result().size(),
             result: Scalar::of(signature.result()),
@@ -83,9 +86,16 @@ impl Prepared {
         unsafe {
             frame.cast::<u64>().write(0);
             if self.result_size > 8 {
-                frame.write_bytes(0, self.result_size);
+                self.clear_large_result(frame);
             }
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    unsafe fn clear_large_result(&self, frame: *mut u8) {
+        // SAFETY: as for `clear_result`.
+        unsafe { frame.write_bytes(0, self.result_size) };
     }
 }
 

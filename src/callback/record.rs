@@ -14,11 +14,13 @@ use crate::frame::{Entry, Receiver};
 use crate::sys::{self, errno};
 use crate::value::{Value, write_result};
 
-/// What happens when a closure fails.
+/// What few callbacks have.
 #[derive(Clone, Default)]
-pub struct OnFailure {
+pub struct Rare {
     pub fallback: Option<Value<'static>>,
     pub handler: Option<Arc<dyn Fn(Error) + Send + Sync>>,
+    /// The body's own receiver, where [`receive_in_context`] stands in front of it.
+    receive: Option<unsafe extern "C" fn(*const Receiver, *mut u8)>,
 }
 
 /// A million of these may be alive, so each field is one word.
@@ -27,7 +29,7 @@ pub struct Header {
     receiver: Receiver,
     pub prepared: Arc<Prepared>,
     entry: Cell<Option<Entry>>,
-    on_failure: Option<Arc<OnFailure>>,
+    rare: Option<Arc<Rare>>,
 }
 
 #[repr(C)]
@@ -77,11 +79,15 @@ pub struct Doors {
 #[inline]
 pub unsafe fn open<'b, Body: 'b>(
     prepared: Arc<Prepared>,
-    on_failure: Option<Arc<OnFailure>>,
+    rare: Option<Arc<Rare>>,
     doors: Doors,
     body: Body,
 ) -> Result<Callback> {
-    let header = Header { receiver: Receiver { receive: doors.receive }, prepared, entry: Cell::new(None), on_failure };
+    let (mut receive, mut rare) = (doors.receive, rare);
+    if prepared.context.is_some() {
+        Arc::make_mut(rare.get_or_insert_default()).receive = Some(std::mem::replace(&mut receive, receive_in_context));
+    }
+    let header = Header { receiver: Receiver { receive }, prepared, entry: Cell::new(None), rare };
     let record = Arc::new(Record { header, body });
     let (receiver, entrance) = (Arc::as_ptr(&record).cast(), &record.header.prepared.entrance);
     // SAFETY: the header closes the entry before the record or the entrance goes. The caller vouches
@@ -117,7 +123,7 @@ impl Header {
     #[cold]
     #[inline(never)]
     pub unsafe fn fail(&self, failure: Failure, frame: *mut u8) {
-        let OnFailure { fallback, handler } = self.on_failure.as_deref().cloned().unwrap_or_default();
+        let Rare { fallback, handler, .. } = self.rare.as_deref().cloned().unwrap_or_default();
         errno::preserving(|| {
             // SAFETY: passed on to the caller. The fallback was checked, and a failure leaves zeros.
             unsafe {
@@ -160,10 +166,7 @@ pub unsafe fn receive<Body>(this: *const Receiver, frame: *mut u8, body: impl Fn
     unsafe {
         let Some(inside) = Inside::try_enter(this.addr()) else { return receive_with_room(this, frame) };
         let record = &*this.cast::<Record<Body>>();
-        let outcome = catching(|| match record.header.prepared.context {
-            None => body(record),
-            Some(offset) => in_context(frame.add(offset as usize).cast::<*const c_void>().read(), &|| body(record)),
-        });
+        let outcome = catching(|| body(record));
         if let Err(failure) = outcome {
             record.header.fail(failure, frame);
         }
@@ -171,9 +174,15 @@ pub unsafe fn receive<Body>(this: *const Receiver, frame: *mut u8, body: impl Fn
     }
 }
 
-#[inline(never)]
-fn in_context(context: *const c_void, body: &dyn Fn() -> Result<()>) -> Result<()> {
-    activity::with_context(context, body)
+/// The receiver of a signature that has a `Pj`, which sets the context and passes the call on.
+unsafe extern "C" fn receive_in_context(this: *const Receiver, frame: *mut u8) {
+    // SAFETY: `open` chose this for a record whose frames have a pointer at that offset.
+    unsafe {
+        let header = &*this.cast::<Header>();
+        let context = frame.add(header.prepared.context.unwrap_unchecked() as usize).cast::<*const c_void>().read();
+        let receive = header.rare.as_ref().and_then(|rare| rare.receive).unwrap_unchecked();
+        activity::with_context(context, || receive(this, frame));
+    }
 }
 
 #[cold]

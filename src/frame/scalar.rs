@@ -50,16 +50,51 @@ impl Tagged {
     }
 }
 
-/// A C type that fits one word and is in the host's byte order. Sizes are in bytes.
+/// A C type that fits one word and is in the host's byte order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
-    Bool,
-    Signed(u8),
-    Unsigned(u8),
-    Single,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
     Double,
     Address,
+    Single,
+    Bool,
 }
+
+/// The words that a scalar takes as they are: those of `tag`, from `low` to `low + span`.
+/// A table is quicker here than a `match`, whose one jump goes somewhere else for each argument.
+struct Range {
+    tag: u64,
+    low: u64,
+    span: u64,
+    size: u8,
+}
+
+const fn range(tag: u64, low: i64, high: i64, size: u8) -> Range {
+    Range { tag, low: low as u64, span: high.wrapping_sub(low) as u64, size }
+}
+
+static RANGES: [Range; Scalar::Bool as usize + 1] = [
+    range(tag::INT, i8::MIN as i64, i8::MAX as i64, 1),
+    range(tag::INT, i16::MIN as i64, i16::MAX as i64, 2),
+    range(tag::INT, i32::MIN as i64, i32::MAX as i64, 4),
+    range(tag::INT, 0, -1, 8),
+    range(tag::INT, 0, u8::MAX as i64, 1),
+    range(tag::INT, 0, u16::MAX as i64, 2),
+    range(tag::INT, 0, u32::MAX as i64, 4),
+    range(tag::INT, 0, i64::MAX, 8),
+    range(tag::FLOAT, 0, -1, 8),
+    range(tag::POINTER, 0, -1, 8),
+    // These two take no word as it is.
+    range(tag::REJECTED, 0, 0, 4),
+    range(tag::REJECTED, 0, 0, 1),
+];
 
 impl Scalar {
     /// A `double` whose upper half, without the sign, is below this is a finite `float`.
@@ -71,12 +106,13 @@ impl Scalar {
             return None;
         }
         let (scalar, order) = match ty.kind() {
-            Kind::Int(_) | Kind::Enum(_) => match (ty.as_int()?, ty.size()) {
-                (_, 9..) => return None,
-                (int, _) if int.rank == Rank::Bool => (Self::Bool, int.order),
-                (int, size) if int.signed => (Self::Signed(size as u8), int.order),
-                (int, size) => (Self::Unsigned(size as u8), int.order),
-            },
+            Kind::Int(int) if int.rank == Rank::Bool => (Self::Bool, int.order),
+            Kind::Int(_) | Kind::Enum(_) => {
+                let int = ty.as_int()?;
+                let by_size =
+                    [[Self::U8, Self::U16, Self::U32, Self::U64], [Self::I8, Self::I16, Self::I32, Self::I64]];
+                (*by_size[usize::from(int.signed)].get(ty.size().ilog2() as usize)?, int.order)
+            }
             Kind::Float(float) if float.format == FloatFormat::Binary32 => (Self::Single, float.order),
             Kind::Float(float) if float.format == FloatFormat::Binary64 => (Self::Double, float.order),
             Kind::Address(address) if !matches!(address.role, Role::Null | Role::Context) => {
@@ -93,30 +129,28 @@ impl Scalar {
         Self::of(ty).filter(|_| slot.ty.size() == ty.size())
     }
 
-    /// The tag of its values, but for NULL and unsigned ones over `i64::MAX`.
-    pub fn tag(self) -> u64 {
-        match self {
-            Self::Bool => tag::BOOL,
-            Self::Signed(_) | Self::Unsigned(_) => tag::INT,
-            Self::Single | Self::Double => tag::FLOAT,
-            Self::Address => tag::POINTER,
-        }
-    }
-
     /// The word that C gets for `value`.
     #[inline(always)]
     pub fn accept(self, value: &Value) -> Option<u64> {
-        match (self, value) {
-            (Self::Signed(size), &Value::Int(n)) => (sign_extended(n as u64, size) == n).then_some(n as u64),
-            (Self::Unsigned(size), &Value::Int(n)) => {
-                (n >= 0 && zero_extended(n as u64, size) == n as u64).then_some(n as u64)
+        let (range, words) = (&RANGES[self as usize], std::ptr::from_ref(value).cast::<u64>());
+        // SAFETY: a `Value` starts with its tag, and under the tags of the table one whole word follows.
+        unsafe {
+            if words.read() == range.tag && words.add(1).read().wrapping_sub(range.low) <= range.span {
+                return Some(words.add(1).read());
             }
-            (Self::Unsigned(8), &Value::UInt(n)) => Some(n),
-            (Self::Double, Value::Float(x)) => Some(x.to_bits()),
-            (Self::Single, &Value::Float(x)) => {
+        }
+        match *value {
+            Value::Float(x) if self == Self::Single => {
                 ((x.abs().to_bits() >> 32) < Self::SINGLE_LIMIT.into()).then(|| (x as f32).to_bits().into())
             }
-            (Self::Address, &Value::Pointer(address)) => Some(address as u64),
+            _ => self.accept_rare(value),
+        }
+    }
+
+    #[inline(never)]
+    fn accept_rare(self, value: &Value) -> Option<u64> {
+        match (self, value) {
+            (Self::U64, &Value::UInt(n)) => Some(n),
             (Self::Address, Value::Null) => Some(0),
             (Self::Bool, &Value::Bool(truth)) => Some(truth.into()),
             _ => None,
@@ -130,37 +164,44 @@ impl Scalar {
     /// `slot` holds a value of this type.
     #[inline(always)]
     pub unsafe fn tagged(self, slot: *const u8) -> Tagged {
+        let Range { tag, low, size, .. } = RANGES[self as usize];
+        // For a signed type `low` is its sign bit, extended, and for any other it is 0.
+        let extended = |bits: u64| Tagged { tag, payload: (bits ^ low.wrapping_neg()).wrapping_add(low) };
         // SAFETY: each read has the size of the value, which the caller vouches for.
-        let payload = unsafe {
-            match self {
-                Self::Bool => (slot.read() != 0).into(),
-                Self::Signed(1) => slot.cast::<i8>().read() as u64,
-                Self::Signed(2) => slot.cast::<i16>().read_unaligned() as u64,
-                Self::Signed(4) => slot.cast::<i32>().read_unaligned() as u64,
-                Self::Unsigned(1) => slot.read().into(),
-                Self::Unsigned(2) => slot.cast::<u16>().read_unaligned().into(),
-                Self::Unsigned(4) => slot.cast::<u32>().read_unaligned().into(),
-                Self::Single => Value::from(slot.cast::<f32>().read_unaligned()).as_f64().map_or(0, f64::to_bits),
-                _ => slot.cast::<u64>().read_unaligned(),
+        unsafe {
+            if size == 8 {
+                let payload = slot.cast::<u64>().read_unaligned();
+                let tag = tag + (payload >> 63 & u64::from(self == Self::U64));
+                Tagged { tag: if (self == Self::Address) & (payload == 0) { tag::NULL } else { tag }, payload }
+            } else if self == Self::Single {
+                let widened = Value::from(slot.cast::<f32>().read_unaligned());
+                Tagged { tag: tag::FLOAT, payload: widened.as_f64().map_or(0, f64::to_bits) }
+            } else if size == 4 {
+                extended(slot.cast::<u32>().read_unaligned().into())
+            } else if self == Self::Bool {
+                Tagged { tag: tag::BOOL, payload: (slot.read() != 0).into() }
+            } else {
+                extended(if size == 2 { slot.cast::<u16>().read_unaligned().into() } else { slot.read().into() })
             }
-        };
-        let tag = match self {
-            Self::Unsigned(_) => tag::INT + (payload >> 63),
-            Self::Address if payload == 0 => tag::NULL,
-            _ => self.tag(),
-        };
-        Tagged { tag, payload }
+        }
     }
 }
 
-#[inline(always)]
-fn sign_extended(word: u64, size: u8) -> i64 {
-    let spare = 64 - 8 * u32::from(size);
-    (word << spare) as i64 >> spare
-}
+/// What only generated code needs to know.
+#[allow(dead_code, reason = "some builds have no JIT")]
+impl Scalar {
+    /// The tag of its values, but for NULL and unsigned ones over `i64::MAX`.
+    pub fn tag(self) -> u64 {
+        match self {
+            Self::Bool => tag::BOOL,
+            Self::Single => tag::FLOAT,
+            _ => RANGES[self as usize].tag,
+        }
+    }
 
-#[inline(always)]
-fn zero_extended(word: u64, size: u8) -> u64 {
-    let spare = 64 - 8 * u32::from(size);
-    word << spare >> spare
+    /// Its size and whether it is signed, if it is an integer narrower than a word.
+    pub fn narrow_int(self) -> Option<(u32, bool)> {
+        let range = &RANGES[self as usize];
+        (range.tag == tag::INT && range.size < 8).then_some((range.size.into(), range.low != 0))
+    }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::scalar::Tagged;
 use crate::abi::Shape;
+use crate::value::Value;
 
 /// The registers that a C function may have left a result in.
 #[repr(C)]
@@ -45,8 +46,22 @@ pub type FrameEntry =
 /// Calls `function` with each [`Scalar`](super::scalar::Scalar) argument taken straight from
 /// `values`, `Pz` as NULL, and the rest from `frame`. A scalar result is returned, and any other is
 /// stored in the frame. If a value is not exactly what its scalar takes, it calls nothing.
-pub type ValuesEntry =
-    unsafe extern "C-unwind" fn(frame: *mut u8, function: *const c_void, values: *const c_void) -> Tagged;
+///
+/// `values` is a reference so that the compiler knows that they do not change, and need not look
+/// whether they have to be dropped. Only generated code may read past it.
+pub type ValuesEntry = unsafe extern "C-unwind" fn(frame: *mut u8, function: *const c_void, values: &Values) -> Tagged;
+
+/// The start of a slice of values.
+#[repr(transparent)]
+pub struct Values([u64; 0]);
+
+impl Values {
+    #[inline(always)]
+    pub fn of<'a>(values: &'a [Value]) -> &'a Self {
+        // SAFETY: it has no size, and a slice of values is aligned enough for it.
+        unsafe { &*values.as_ptr().cast() }
+    }
+}
 
 /// The entry points of a caller, valid while it lives.
 #[derive(Clone, Copy)]

@@ -6,6 +6,7 @@ use super::prepared::{Prepared, ScalarStep};
 use crate::activity::{self, Failure};
 use crate::error::{Error, Result};
 use crate::frame::scalar::{Tagged, tag};
+use crate::frame::shortcuts;
 use crate::frame::storage::SmallFrame;
 use crate::sys::errno;
 use crate::typed::current_context;
@@ -84,7 +85,7 @@ impl Prepared {
             let mut tagged = Tagged::REJECTED;
             if let (Some(entry), Some(values)) = (self.from_values, W::as_values(arguments)) {
                 errno.restore();
-                tagged = activity::call(|| entry(frame, function, values.as_ptr().cast()));
+                tagged = activity::call(|| entry(frame, function, shortcuts::Values::of(values)));
                 errno.update();
             }
             let failure = if tagged.tag == tag::REJECTED {

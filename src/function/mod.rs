@@ -29,7 +29,7 @@ use crate::activity;
 use crate::error::{Error, Result, error};
 use crate::frame::Builder;
 use crate::frame::scalar::{Tagged, tag};
-use crate::frame::shortcuts::ValuesEntry;
+use crate::frame::shortcuts::{self, ValuesEntry};
 use crate::syntax::IntoSignature;
 use crate::types::{Signature, Variadic};
 use crate::value::{CodePointer, Frees, FromC, ToC, Value};
@@ -43,6 +43,8 @@ struct Inner {
     /// How many values `scalar_entry` takes. No slice is this long if it cannot be used.
     scalar_count: usize,
     scalar_entry: ValuesEntry,
+    /// Likewise for [`Prepared::interpret`].
+    interpreted_count: usize,
     prepared: Prepared,
     variants: Variants,
     builder: Builder,
@@ -72,9 +74,14 @@ pub(crate) struct Made {
     pub presets: Option<Arc<Presets>>,
 }
 
-unsafe extern "C-unwind" fn reject(_: *mut u8, _: *const c_void, _: *const c_void) -> Tagged {
+unsafe extern "C-unwind" fn reject(_: *mut u8, _: *const c_void, _: &shortcuts::Values) -> Tagged {
     Tagged::REJECTED
 }
+
+/// Marks a branch as the one to jump to, so that the quickest calls run straight through.
+#[cold]
+#[inline(always)]
+fn out_of_line() {}
 
 /// Moves a result out of memory a word at a time. Otherwise the compiler keeps the results of both
 /// the quick and the slow way there, and a wide load of what narrow stores just wrote stalls the
@@ -114,11 +121,18 @@ impl Function {
                 .map_err(|error| error.with_hint("`Library::function_at` looks for it in that library")),
         })?;
         let prepared = Prepared::new(signature, builder, frees)?;
-        let (scalar_count, scalar_entry) = prepared
-            .scalar_entry()
-            .map_or((usize::MAX, reject as ValuesEntry), |entry| (prepared.value_count as usize, entry));
-        let (variants, builder) = (Variants::default(), builder.clone());
-        Ok(Self(Arc::new(Inner { address, scalar_count, scalar_entry, prepared, variants, builder, origin })))
+        let count_if =
+            |usable: bool| if usable && prepared.is_all_scalars() { prepared.value_count as usize } else { usize::MAX };
+        Ok(Self(Arc::new(Inner {
+            address,
+            scalar_count: count_if(prepared.from_values.is_some()),
+            scalar_entry: prepared.from_values.unwrap_or(reject),
+            interpreted_count: count_if(prepared.from_values.is_none()),
+            prepared,
+            variants: Variants::default(),
+            builder: builder.clone(),
+            origin,
+        })))
     }
 
     /// The address that C calls.
@@ -177,21 +191,25 @@ impl Function {
         arguments: &[Value],
         converting: impl FnOnce() -> Result<Value<'static>>,
     ) -> Result<Value<'static>> {
-        // SAFETY: there are as many values as the entry reads, and the caller vouches for the call.
+        // SAFETY: there are as many values as each way reads, and the caller vouches for the call.
         unsafe {
-            if let Some(Self(inner)) = function
-                && arguments.len() == inner.scalar_count
-            {
-                let prepared = std::ptr::from_ref(&inner.prepared).cast_mut().cast();
-                let tagged =
-                    activity::call(|| (inner.scalar_entry)(prepared, inner.address, arguments.as_ptr().cast()));
-                if tagged.tag != tag::REJECTED {
-                    activity::settle_and_raise()?;
-                    return Ok(tagged.into_value());
+            let tagged = match function {
+                Some(Self(inner)) if arguments.len() == inner.scalar_count => activity::call(|| {
+                    (inner.scalar_entry)(std::ptr::null_mut(), inner.address, shortcuts::Values::of(arguments))
+                }),
+                Some(Self(inner)) if arguments.len() == inner.interpreted_count => {
+                    out_of_line();
+                    activity::call(|| inner.prepared.interpret(inner.address, arguments))
                 }
+                _ => Tagged::REJECTED,
+            };
+            if tagged.tag == tag::REJECTED {
+                out_of_line();
+                return by_words(converting());
             }
+            activity::settle_and_raise()?;
+            Ok(tagged.into_value())
         }
-        by_words(converting())
     }
 
     pub(crate) fn has_outputs(&self) -> bool {

@@ -99,12 +99,30 @@ impl Prepared {
         self.frees.as_deref().unwrap_or(Frees::NONE)
     }
 
-    /// An entry that needs no frame, if every value and the result are scalars. In place of a frame,
-    /// it is given this.
-    pub fn scalar_entry(&self) -> Option<ValuesEntry> {
+    /// Whether every value and the result are scalars, so that a call converts nothing.
+    pub fn is_all_scalars(&self) -> bool {
         let scalar_result = self.result.is_some() || matches!(self.signature.result().kind(), Kind::Void);
-        let interpreted = self.frame.is_small().then_some(interpret_scalars as ValuesEntry);
-        self.from_values.or(interpreted).filter(|_| scalar_result && self.steps.is_empty())
+        scalar_result && self.steps.is_empty() && self.frame.is_small()
+    }
+
+    /// Does what `from_values` does, for a builder that has no generated code.
+    ///
+    /// # Safety
+    ///
+    /// It [is all scalars](Self::is_all_scalars), there are `value_count` values, and the call is sound.
+    pub unsafe fn interpret(&self, function: *const c_void, values: &[Value]) -> Tagged {
+        let mut small = SmallFrame::new();
+        let frame = small.start();
+        // SAFETY: passed on to the caller. The frame is small.
+        unsafe {
+            for (step, value) in self.scalars.iter().zip(values) {
+                let Some(word) = step.scalar.accept(value) else { return Tagged::REJECTED };
+                frame.add(step.offset as usize).cast::<u64>().write(word);
+            }
+            self.write_nulls(frame);
+            self.caller.call(function, frame);
+            self.result.map_or(Tagged::VOID, |scalar| scalar.tagged(frame))
+        }
     }
 
     /// Calls `function` on a full frame. It does not mark the thread as in a call.
@@ -139,27 +157,4 @@ unsafe extern "C-unwind" fn through_caller(
     // SAFETY: `call_frame` passes its `Prepared`, and vouches for the rest.
     unsafe { (*prepared.cast::<Prepared>()).caller.call(function, frame) };
     Returned { word: 0, float: 0.0 }
-}
-
-/// The [`Prepared::scalar_entry`] of a builder that has no generated code.
-unsafe extern "C-unwind" fn interpret_scalars(
-    prepared: *mut u8,
-    function: *const c_void,
-    values: *const c_void,
-) -> Tagged {
-    let mut small = SmallFrame::new();
-    let frame = small.start();
-    // SAFETY: this entry is given its `Prepared` and as many values as that takes, and its frame is small.
-    unsafe {
-        let prepared = &*prepared.cast::<Prepared>();
-        for step in &prepared.scalars {
-            let Some(word) = step.scalar.accept(&*values.cast::<Value>().add(step.value as usize)) else {
-                return Tagged::REJECTED;
-            };
-            frame.add(step.offset as usize).cast::<u64>().write(word);
-        }
-        prepared.write_nulls(frame);
-        prepared.caller.call(function, frame);
-        prepared.result.map_or(Tagged::VOID, |scalar| scalar.tagged(frame))
-    }
 }

@@ -205,7 +205,7 @@ impl Assembler {
         self.load(Register::Int(13), value.plus(8), 8, false);
         match scalar {
             Scalar::Address => a64!(self; cmp w12, tag::POINTER as u32; ccmp w12, tag::NULL as u32, 4, ne),
-            Scalar::Unsigned(8) => {
+            Scalar::U64 => {
                 a64!(self; sub w12, w12, tag::INT as u32; cmp w12, 1);
                 self.jump_back_if(ABOVE, reject);
                 a64!(self; cmp x12, x13, lsr 63);
@@ -213,13 +213,13 @@ impl Assembler {
             _ => a64!(self; cmp w12, scalar.tag() as u32),
         }
         self.jump_back_if(NOT_EQUAL, reject);
-        match scalar {
-            Scalar::Signed(size @ ..8) | Scalar::Unsigned(size @ ..8) => {
-                self.extend(12, 13, size.into(), matches!(scalar, Scalar::Signed(_)));
+        match (scalar, scalar.narrow_int()) {
+            (_, Some((size, signed))) => {
+                self.extend(12, 13, size, signed);
                 a64!(self; cmp x12, x13);
                 self.jump_back_if(NOT_EQUAL, reject);
             }
-            Scalar::Single => {
+            (Scalar::Single, _) => {
                 self.constant(12, Scalar::SINGLE_LIMIT.into());
                 a64!(self; ubfx x13, x13, 32, 31; cmp x13, x12);
                 self.jump_back_if(NOT_BELOW, reject);
@@ -249,9 +249,7 @@ impl Assembler {
                 self.constant(13, tag::NULL);
                 return a64!(self; mov x1, x0; cmp x0, 0; csel x0, x12, x13, ne);
             }
-            Scalar::Unsigned(8) => return a64!(self; mov x1, x0; lsr x0, x0, 63; add x0, x0, tag::INT as u32),
-            Scalar::Signed(size) => self.extend(1, 0, size.into(), true),
-            Scalar::Unsigned(size) => self.extend(1, 0, size.into(), false),
+            Scalar::U64 => return a64!(self; mov x1, x0; lsr x0, x0, 63; add x0, x0, tag::INT as u32),
             Scalar::Bool => a64!(self; tst w0, 0xff; cset x1, ne),
             Scalar::Double => a64!(self; fmov x1, d0),
             // Conversion quiets a signalling NaN, so its quiet bit is cleared again.
@@ -259,6 +257,10 @@ impl Assembler {
                 ; fmov w0, s0; fcvt d0, s0; fmov x1, d0; and x12, x1, 0xfff7_ffff_ffff_ffff
                 ; ubfx w0, w0, 22, 9; cmp w0, 0x1fe; csel x1, x12, x1, eq
             ),
+            _ => {
+                let (size, signed) = scalar.narrow_int().unwrap_or((8, true));
+                self.extend(1, 0, size, signed);
+            }
         }
         self.constant(0, scalar.tag());
     }

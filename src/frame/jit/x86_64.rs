@@ -223,7 +223,7 @@ impl Assembler {
                 x64!(self; mov ecx, 1 << tag::NULL | 1 << tag::POINTER; bt ecx, eax);
                 return self.jump_back_if(NOT_BELOW, reject);
             }
-            Scalar::Unsigned(8) => {
+            Scalar::U64 => {
                 self.load(Register::Int(0), value, 4, false);
                 x64!(self; sub eax, tag::INT as i32; cmp eax, 1);
                 self.jump_back_if(ABOVE, reject);
@@ -234,13 +234,13 @@ impl Assembler {
             _ => self.compare_tag(value, scalar.tag()),
         }
         self.jump_back_if(NOT_EQUAL, reject);
-        match scalar {
-            Scalar::Signed(size @ ..8) | Scalar::Unsigned(size) => {
-                self.load(Register::Int(0), payload, size.into(), matches!(scalar, Scalar::Signed(_)));
+        match (scalar, scalar.narrow_int()) {
+            (_, Some((size, signed))) => {
+                self.load(Register::Int(0), payload, size, signed);
                 self.with_memory(None, true, &[0x3b], 0, payload); // cmp
                 self.jump_back_if(NOT_EQUAL, reject);
             }
-            Scalar::Single => {
+            (Scalar::Single, _) => {
                 self.load(Register::Int(0), payload.plus(4), 4, false);
                 x64!(self; and eax, i32::MAX; cmp eax, Scalar::SINGLE_LIMIT as i32);
                 self.jump_back_if(NOT_BELOW, reject);
@@ -272,9 +272,7 @@ impl Assembler {
                 x64!(self; mov rdx, rax; mov eax, tag::POINTER as i32; mov ecx, tag::NULL as i32; test rdx, rdx; cmovz eax, ecx);
                 return;
             }
-            Scalar::Unsigned(8) => return x64!(self; mov rdx, rax; shr rax, 63; add eax, tag::INT as i32),
-            Scalar::Signed(size) => self.extend(2, 0, size.into(), true),
-            Scalar::Unsigned(size) => self.extend(2, 0, size.into(), false),
+            Scalar::U64 => return x64!(self; mov rdx, rax; shr rax, 63; add eax, tag::INT as i32),
             Scalar::Bool => x64!(self; xor edx, edx; test al, al; setnz dl),
             Scalar::Double => x64!(self; movq rdx, xmm0),
             // Conversion quiets a signalling NaN, so its quiet bit is cleared again.
@@ -282,6 +280,10 @@ impl Assembler {
                 ; movd eax, xmm0; cvtss2sd xmm0, xmm0; movq rdx, xmm0; mov rcx, rdx; btr rcx, 51
                 ; and eax, i32::MAX; sub eax, 0x7f80_0000; cmp eax, 0x40_0000; cmovb rdx, rcx
             ),
+            _ => {
+                let (size, signed) = scalar.narrow_int().unwrap_or((8, true));
+                self.extend(2, 0, size, signed);
+            }
         }
         self.constant(0, scalar.tag());
     }
