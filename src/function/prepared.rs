@@ -102,7 +102,8 @@ impl Prepared {
     /// Whether every value and the result are scalars, so that a call converts nothing.
     pub fn is_all_scalars(&self) -> bool {
         let scalar_result = self.result.is_some() || matches!(self.signature.result().kind(), Kind::Void);
-        scalar_result && self.steps.is_empty() && self.frame.is_small()
+        let is_quick = self.from_values.is_some() || (self.frame.is_small() && self.nulls.is_empty());
+        scalar_result && self.steps.is_empty() && is_quick
     }
 
     /// Does what `from_values` does, for a builder that has no generated code.
@@ -119,7 +120,6 @@ impl Prepared {
                 let Some(word) = step.scalar.accept(value) else { return Tagged::REJECTED };
                 frame.add(step.offset as usize).cast::<u64>().write(word);
             }
-            self.write_nulls(frame);
             self.caller.call(function, frame);
             self.result.map_or(Tagged::VOID, |scalar| scalar.tagged(frame))
         }

@@ -103,22 +103,30 @@ impl<'a> Value<'a> {
     /// An integer that fits. A `_Bool` counts as 0 or 1, here and for the other widths.
     #[inline]
     pub fn as_i64(&self) -> Option<i64> {
-        match *self {
-            Self::Int(n) => Some(n),
-            _ => self.as_i128()?.try_into().ok(),
+        self.as_integer()
+    }
+
+    /// The other forms are out of line, or the common one would take a jump through a table too.
+    #[inline(always)]
+    fn as_integer<T: TryFrom<i64> + TryFrom<i128>>(&self) -> Option<T> {
+        #[cold]
+        #[inline(never)]
+        fn rare(value: &Value) -> Option<i128> {
+            value.as_i128()
         }
+        if let Self::Int(n) = *self { n.try_into().ok() } else { rare(self)?.try_into().ok() }
     }
 
     /// An integer that fits.
     #[inline]
     pub fn as_u64(&self) -> Option<u64> {
-        self.as_i128()?.try_into().ok()
+        self.as_integer()
     }
 
     /// An integer that fits.
     #[inline]
     pub fn as_usize(&self) -> Option<usize> {
-        self.as_i128()?.try_into().ok()
+        self.as_integer()
     }
 
     /// An integer that fits.
@@ -146,11 +154,12 @@ impl<'a> Value<'a> {
     /// A floating-point number. A wider one is rounded to the nearest `f64`.
     #[inline]
     pub fn as_f64(&self) -> Option<f64> {
-        match self {
-            Self::Float(x) => Some(*x),
-            Self::WideFloat(x) => Some(x.to_f64()),
-            _ => None,
+        #[cold]
+        #[inline(never)]
+        fn rare(value: &Value) -> Option<f64> {
+            value.as_wide_float().map(|x| x.to_f64())
         }
+        if let Self::Float(x) = *self { Some(x) } else { rare(self) }
     }
 
     /// A floating-point number of any width, with no bit lost.

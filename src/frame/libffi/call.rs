@@ -1,6 +1,7 @@
 //! Calls through `ffi_call`.
 
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 
 use libffi::raw::{self, ffi_cif};
 
@@ -11,6 +12,9 @@ use crate::frame::Caller;
 
 /// `ffi_call`, declared so that an exception which passes through it is defined behaviour.
 type FfiCall = unsafe extern "C-unwind" fn(*mut ffi_cif, *const c_void, *mut c_void, *mut *mut u8);
+
+/// How many carriers a call that needs no scratch memory may have.
+const FEW: usize = 24;
 
 /// Where libffi reads one carrier.
 #[derive(Clone, Copy)]
@@ -35,6 +39,8 @@ pub struct Call {
     staged: Box<[Staged]>,
     /// Where libffi stores the result, if the frame will not do.
     staged_result: Option<usize>,
+    /// The offset of each carrier, if libffi can work on the frame alone and takes little stack.
+    in_frame: Option<Box<[u32]>>,
 }
 
 impl Call {
@@ -71,7 +77,10 @@ impl Call {
         let in_place =
             |part: &Transfer| matches!(part.form, Form::Address { .. }) || (fits_frame && part.within == part.frame);
         let staged_result = (!parts.result.iter().all(in_place)).then(|| scratch.reserve(stored, 16));
-        Self { description, scratch, sources: sources.into(), staged: staged.into(), staged_result }
+        let is_plain =
+            staged.is_empty() && staged_result.is_none() && sources.len() <= FEW && description.cif.bytes <= 1024;
+        let in_frame = is_plain.then(|| sources.iter().map(|source| source.offset as u32).collect());
+        Self { in_frame, description, scratch, sources: sources.into(), staged: staged.into(), staged_result }
     }
 }
 
@@ -79,9 +88,44 @@ impl Call {
 // and to scratch memory, and does not touch `errno`.
 unsafe impl Caller for Call {
     unsafe fn call(&self, function: *const c_void, frame: *mut u8) {
+        let Some(offsets) = &self.in_frame else {
+            // SAFETY: passed on to the caller.
+            return unsafe { self.call_staged(function, frame) };
+        };
+        let mut pointers = [MaybeUninit::<*mut u8>::uninit(); FEW];
+        // SAFETY: there are few offsets, and each lies within the frame, which the caller vouches for.
+        unsafe {
+            for (index, offset) in offsets.iter().enumerate() {
+                pointers.get_unchecked_mut(index).write(frame.add(*offset as usize));
+                // Vectorising so short a loop costs more than it saves.
+                std::hint::black_box(());
+            }
+            self.ffi_call(function, frame, pointers.as_mut_ptr().cast());
+        }
+    }
+}
+
+impl Call {
+    /// # Safety
+    ///
+    /// As for `ffi_call`.
+    #[inline(always)]
+    unsafe fn ffi_call(&self, function: *const c_void, result: *mut u8, pointers: *mut *mut u8) {
+        // SAFETY: libffi does not change a prepared cif, and the two function types differ only in
+        // whether they may unwind.
+        unsafe {
+            let ffi_call = std::mem::transmute::<*const (), FfiCall>(raw::ffi_call as *const ());
+            ffi_call(std::ptr::from_ref(&self.description.cif).cast_mut(), function, result.cast(), pointers);
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Caller::call`].
+    #[inline(never)]
+    unsafe fn call_staged(&self, function: *const c_void, frame: *mut u8) {
         let cif = &self.description.cif;
-        // SAFETY: the offsets were laid out within the frame and the scratch memory. libffi does not
-        // change a prepared cif, and the two function types differ only in whether they may unwind.
+        // SAFETY: the offsets were laid out within the frame and the scratch memory.
         self.scratch.lend(|scratch| unsafe {
             let pointers = scratch.cast::<*mut u8>();
             for (index, source) in self.sources.iter().enumerate() {
@@ -98,8 +142,7 @@ unsafe impl Caller for Call {
             // It copies a large argument twice.
             probe_stack(2 * cif.bytes as usize);
             let result = self.staged_result.map_or(frame, |offset| scratch.add(offset));
-            let ffi_call = std::mem::transmute::<*const (), FfiCall>(raw::ffi_call as *const ());
-            ffi_call(std::ptr::from_ref(cif).cast_mut(), function, result.cast(), pointers);
+            self.ffi_call(function, result, pointers);
             if self.staged_result.is_some() {
                 self.description.parts.result.iter().for_each(|part| part.load(result, frame));
             }
