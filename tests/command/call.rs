@@ -69,6 +69,7 @@ fn bytes_come_from_hex_a_file_or_a_size() {
 #[test]
 fn what_c_prints_comes_first() {
     assert_eq!(call(&["c", "printf", "S ...->Ii", "%s %g %d\n", "S:4:2", "Nf:0.5", "Ic:7"]).text(), "4:2 0.5 7\n10\n");
+    assert_eq!(call(&["c", "sscanf", "S S ...->Ii", "12 ab", "%d %s", "Iio:", "S{8}o:"]).text(), "2\n12\n\"ab\"\n");
     call(&["c", "printf", "S ...->Ii", "%d", "7"]).failed(2, "names its type");
 }
 

@@ -32,9 +32,12 @@ static ALLOCATOR: Counting = Counting;
 fn counts(signature: &str, arguments: &[Value]) -> (usize, usize) {
     let function = library("void ignore(void) {}").function("ignore", signature).unwrap();
     let mut outputs = Vec::<Value>::with_capacity(8);
-    COUNTS.set((0, 0));
-    unsafe { function.invoke::<_, Value>(arguments, &mut outputs) }.unwrap();
-    outputs.clear();
+    // The first call sets up what later ones share.
+    for _ in 0..2 {
+        COUNTS.set((0, 0));
+        unsafe { function.invoke::<_, Value>(arguments, &mut outputs) }.unwrap();
+        outputs.clear();
+    }
     COUNTS.get()
 }
 

@@ -141,8 +141,16 @@ impl Reader<'_> {
         let untyped =
             || wrong_value(format!("`{}` does not say which type it has", word.escape_ascii())).with_hint(hint);
         let colon = colon.ok_or_else(untyped)?;
-        let ty = parse_type(self.scope, utf8(&word[..colon])?).map_err(|error| error.with_hint(hint))?;
+        let ty = self.argument_type(utf8(&word[..colon])?).map_err(|error| error.with_hint(hint))?;
         Ok((ty, &word[colon + 1..]))
+    }
+
+    /// Reads a type that may have `o`, which a layout may not.
+    fn argument_type(&self, text: &str) -> Result<Type> {
+        match self.scope.parse_signature(&format!("{text}->")).as_ref().map(Signature::params) {
+            Ok([param]) => Ok(param.ty().clone()),
+            _ => parse_type(self.scope, text),
+        }
     }
 
     fn value<'w>(&self, ty: &Type, word: &'w [u8]) -> Result<Form<'w>> {

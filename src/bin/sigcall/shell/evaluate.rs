@@ -162,10 +162,7 @@ impl<'s> Evaluator<'s> {
             ("_", ..) => return Err(wrong_value("`_` stands only for an argument that is left open")),
             (_, Some(variable), _) => variable.clone(),
             (_, _, Some(Item::Constant(constant))) => self.keep(Value::from(constant).into_owned(), None),
-            (_, _, Some(Item::Function(symbol))) => {
-                let (library, link_name) = self.session.locate(name, symbol)?;
-                Thing::Function(library.function(link_name, &symbol.ty)?)
-            }
+            (_, _, Some(Item::Function(symbol))) => Thing::Function(self.session.function(name, symbol)?),
             (_, _, Some(Item::Global(symbol))) => {
                 let (library, link_name) = self.session.locate(name, symbol)?;
                 return Ok(Found::Whole(Region::new(&symbol.ty, library.address(link_name)?.cast_mut())?));

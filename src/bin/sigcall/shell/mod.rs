@@ -31,7 +31,7 @@ pub struct Shell {
 
 impl Shell {
     pub fn run(self, out: &mut impl Write) -> Outcome {
-        let mut session = Session::new(self.declarations.scope(Target::HOST)?);
+        let mut session = Session::new(self.declarations.scope(Target::HOST)?)?;
         match self.script.filter(|path| path != Path::new("-")) {
             Some(path) => {
                 let name = path.display().to_string();

@@ -8,8 +8,9 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use clap::Parser;
+use sigcall::builtins::Builtins;
 use sigcall::types::{Item, Symbol};
-use sigcall::{Buffer, Error, ErrorKind, Function, Library, Result, Scope, Type};
+use sigcall::{Buffer, Error, ErrorKind, Function, Library, Result, Scope, Signature, Type};
 
 use super::evaluate::Evaluator;
 use super::thing::Thing;
@@ -27,6 +28,7 @@ pub const COMMANDS: &[&str] = &[
 pub struct Session {
     /// What the user declared. It hides the standard builtins, and never clashes with them.
     declared: Scope,
+    builtins: Builtins,
     /// The latest last.
     libraries: Vec<Library>,
     pub variables: BTreeMap<String, Thing>,
@@ -49,9 +51,10 @@ struct HeaderLine {
 }
 
 impl Session {
-    pub fn new(declared: Scope) -> Self {
+    pub fn new(declared: Scope) -> Result<Self> {
         let (libraries, variables, buffers, strings, functions) = Default::default();
-        Self { declared, libraries, variables, errno: 0, has_quit: false, buffers, strings, functions }
+        let builtins = Builtins::standard()?;
+        Ok(Self { declared, builtins, libraries, variables, errno: 0, has_quit: false, buffers, strings, functions })
     }
 
     /// Runs one statement. `place` starts the report of a crash.
@@ -134,6 +137,17 @@ impl Session {
         parse_type(&self.declared, text).or_else(|error| parse_type(standard(), text).map_err(|_| error))
     }
 
+    /// Prepares the declared function `name`.
+    pub fn function(&self, name: &str, symbol: &Symbol<Signature>) -> Result<Function> {
+        if self.declared.get(name).is_none()
+            && let Some(function) = self.builtins.get(name)?.function()
+        {
+            return Ok(function.clone());
+        }
+        let (library, link_name) = self.locate(name, symbol)?;
+        library.function(link_name, &symbol.ty)
+    }
+
     /// The library that has the declared `symbol`, and its name there.
     pub fn locate<'s, T>(&self, name: &'s str, symbol: &'s Symbol<T>) -> Result<(Library, &'s str)> {
         let name = symbol.link_name.as_deref().unwrap_or(name);
@@ -150,12 +164,13 @@ impl Session {
     }
 }
 
+/// The declarations of the standard builtins. Their table keeps no names of types, which `new` and `help` need.
 fn standard() -> &'static Scope {
     static STANDARD: std::sync::LazyLock<Scope> = std::sync::LazyLock::new(|| {
         let mut scope = Scope::new();
-        for text in [include_str!("../../../../sigs/libc.sig"), include_str!("../../../../sigs/libm.sig")] {
-            // They are not written for every target.
-            _ = scope.load_sig(text);
+        let libc = cfg!(target_os = "linux").then_some(include_str!("../../../../sigs/libc.sig"));
+        for text in libc.into_iter().chain([include_str!("../../../../sigs/libm.sig")]) {
+            scope.load_sig(text).expect("the standard builtins were built from this text");
         }
         scope
     });
