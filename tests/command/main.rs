@@ -1,6 +1,6 @@
 //! The `sigcall` command, run as a user would.
 #![cfg(feature = "cli")]
-#![allow(unsafe_code)]
+#![allow(unsafe_code, clippy::undocumented_unsafe_blocks)]
 
 #[path = "../common/command.rs"]
 mod command;

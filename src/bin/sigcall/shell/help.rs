@@ -68,7 +68,7 @@ pub fn about(session: &Session, name: Option<&str>) -> Result<String> {
     match names.len() {
         _ if COMMANDS.contains(&name) || KEYWORDS.contains(&name) => Ok(SUMMARY.into()),
         0 => Err(Error::new(ErrorKind::NotFound, format!("no name starts with `{name}`"))),
-        ..=MOST_LISTED => Ok(names.join("\n") + "\n"),
+        1..=MOST_LISTED => Ok(names.join("\n") + "\n"),
         count => Ok(format!("{}\n... and {} more\n", names[..MOST_LISTED].join("\n"), count - MOST_LISTED)),
     }
 }
