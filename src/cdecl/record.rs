@@ -318,7 +318,7 @@ impl Parser<'_, '_> {
             Kind::Array(array) => self.reordered(&array.element, order, token)?.array(array.length),
             _ => return Ok(ty.clone()),
         };
-        reordered.and_then(|reordered| reordered.qualified(ty.qualifiers()).aligned_like(&ty)).at(token)
+        reordered.and_then(|reordered| reordered.qualified(ty.qualifiers()).aligned_like(ty)).at(token)
     }
 
     /// A builder of the same members and attributes as `record` has, with no name.
