@@ -99,11 +99,14 @@ impl Preprocessor {
     /// its end. The text alone does not tell those, since `#pragma pop_macro` leaves no trace in it.
     pub(super) fn run(&self, headers: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<(String, String)> {
         let input: String = headers.into_iter().map(|header| include_line(header.as_ref())).collect::<Result<_>>()?;
-        std::thread::scope(|threads| {
-            let last_definitions = threads.spawn(|| self.output("-dM", &input));
-            let text = self.output("-dD", &input)?;
-            Ok((text, last_definitions.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
-        })
+        // Not scoped: on a C program's main thread, that leaves a block which Valgrind reports as lost.
+        let threads = ["-dD", "-dM"].map(|dump| {
+            let (this, input) = (self.clone(), input.clone());
+            std::thread::spawn(move || this.output(dump, &input))
+        });
+        let [text, last_definitions] =
+            threads.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        Ok((text?, last_definitions?))
     }
 
     fn output(&self, dump: &str, input: &str) -> Result<String> {
