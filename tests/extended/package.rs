@@ -1,12 +1,16 @@
 //! What users install and build: the package, its features and its rustdoc.
 
 use std::process::Command;
+use std::sync::Mutex;
 
 use crate::common::cargo::{ROOT, cargo, target_dir};
 use crate::common::run;
 
 /// Installs the command from `source`, and makes a call with it far from any source.
 fn install_and_call(source: &[&str], folder: tempfile::TempDir) {
+    // Both installs take the command from the same place in the target folder.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
     let root = tempfile::tempdir().unwrap();
     run(cargo("install").args(["--debug", "--locked", "--root"]).arg(root.path()).args(source).current_dir(&root));
     drop(folder);

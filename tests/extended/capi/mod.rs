@@ -133,10 +133,12 @@ fn random_signatures_pass_through_arrays_of_pointers() {
     let helper = build(cc().args(["-shared", "-fPIC"]).arg(source("detour.c")), "detour.so", &shared());
     // SAFETY: it has no initialisers.
     let detour = unsafe { Library::open(helper) }.unwrap().function("detour", "S S Ip->Ip").unwrap();
+    // A callback cannot end in an open `...`.
+    let is_listed = |case: &Case| case.fixed != Some(case.parameters.len());
     let mut trial = Trial::default();
     for &convention in Target::HOST.conventions() {
         let recipe = Recipe::for_gcc(convention);
-        let cases: Vec<_> = seeds(400).map(|seed| Case::draw(seed, &recipe)).collect();
+        let cases: Vec<_> = seeds(400).map(|seed| Case::draw(seed, &recipe)).filter(is_listed).collect();
         let batch = Batch::compile(&cases, Command::new("gcc").arg("-O0"));
         for subject in batch.subjects().filter(|subject| subject.own_call().is_ok()) {
             trial.attempt(&subject, "C API", "detour", || {
