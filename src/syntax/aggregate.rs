@@ -126,6 +126,7 @@ impl<'a> Parser<'a> {
 
     /// A struct, a union or, after `*`, a function.
     fn parenthesised(&mut self, start: &'a str, common: &mut Common<'a>) -> Result<Type> {
+        common.is_parenthesised = true;
         let mut entries = Vec::new();
         while let Some(entry) = self.entry()? {
             entries.push(entry);

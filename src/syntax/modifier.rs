@@ -17,6 +17,8 @@ pub(super) struct Common<'a> {
     pub align: Choice<'a, usize>,
     /// The element is the `T` of `*T`, so dotted modifiers are not its own.
     pub is_pointee: bool,
+    /// It ends in `)`. Otherwise a pointee's `@N` is not its own either.
+    pub is_parenthesised: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -42,10 +44,11 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Gives `false` at a dot that is not this element's.
+    /// Gives `false` at a modifier that is not this element's.
     fn common_modifier(&mut self, common: &mut Common<'a>) -> Result<bool> {
         let start = self.input.rest;
-        if start.starts_with("...") || (common.is_pointee && start.starts_with('.')) {
+        let is_outer = start.starts_with('.') || (start.starts_with('@') && !common.is_parenthesised);
+        if start.starts_with("...") || (common.is_pointee && is_outer) {
             return Ok(false);
         }
         self.input.advance(1);

@@ -126,8 +126,8 @@ impl<'a> Speller<'a> {
             _ => align,
         };
         let first = self.out.as_bytes()[start];
-        // After `)` it would belong to the struct, and after a pointee that is a pointer, to what that points to.
-        require(align.is_none() || !(first == b'(' || (first == b'*' && place == Place::Pointee)))?;
+        // After `)` it would belong to the struct, and after a pointee to the pointer.
+        require(align.is_none() || !(first == b'(' || place == Place::Pointee))?;
         if matches!(first, b'*' | b'$') && place != Place::Pointee && (align.is_some() || !letter.is_empty()) {
             self.out.push('.');
         }

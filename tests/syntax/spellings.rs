@@ -50,7 +50,8 @@ fn layouts_print_in_one_spelling() {
         ("Ii{on:1} Ii{hue:9,_:0} x:I3{2}", "(Ii{on:1,hue:9,0} I3{x:2})"),
         ("Ii{3,5}", "(Ii{3,5})"),
         ("Ss{8} Sw{4} Spu3{15}", "(S{8}s Sw{4} Sp3{15})"),
-        ("a:Ii@16 b:*Ii.@16 c:*Ii@16 d:$node@16 e:Ii@16r", "(a:Ii@16 b:*Ii.@16 c:*Ii@16 d:$node.@16 e:Iir@16)"),
+        ("a:Ii@16 b:*Ii.@16 c:*Ii@16 d:$node@16 e:Ii@16r", "(a:Ii@16 b:*Ii.@16 c:*Ii.@16 d:$node.@16 e:Iir@16)"),
+        ("a:**Nd@16 b:*[Ii;2]@32 c:*$node@16 d:*(Ii)@16", "(a:**Nd.@16 b:*[Ii;2].@32 c:*$node.@16 d:*(Ii)@16)"),
         ("Ii@2", "Ii"),
         ("$node", "$node"),
     ] {
