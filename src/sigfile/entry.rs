@@ -108,7 +108,7 @@ impl<'a> Reader<'a> {
                 });
             }
             "const" => {
-                let name = self.line.word("a name")?;
+                let name = self.line.c_name()?;
                 self.line.equals("const EOF = -1")?;
                 entries.definitions.push(Definition {
                     form: Form::Constant,
@@ -184,7 +184,7 @@ impl<'a> Reader<'a> {
     }
 
     fn refusal(&mut self) -> Result<Refusal<'a>> {
-        let first = self.line.word("a name")?;
+        let first = self.line.c_name()?;
         let tag = tag_kind(first).filter(|_| self.line.input.peek() != Some(b'='));
         let name = if tag.is_some() { self.line.word("a name")? } else { first };
         self.line.equals("unsupported f = \"the reason\"")?;

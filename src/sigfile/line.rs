@@ -1,11 +1,13 @@
 //! The words of one entry, which `.sig` and `.builtins` files spell alike.
 
-use nom::bytes::complete::is_not;
+use nom::Parser;
+use nom::bytes::complete::{is_not, take_while1};
 use nom::character::complete::space0;
+use nom::combinator::verify;
 
 use super::{constant, scan};
 use crate::error::{Result, error};
-use crate::syntax::{Cursor, identifier};
+use crate::syntax::{Cursor, Token, identifier, is_word};
 use crate::target::Target;
 use crate::types::Name;
 
@@ -20,6 +22,12 @@ pub(super) fn leading_word(mut input: Cursor<'_>) -> Option<&str> {
     let word = input.take(identifier).filter(|word| word.starts_with(|c: char| c.is_ascii_lowercase()))?;
     input.skip_blanks();
     Some(word).filter(|_| input.peek() != Some(b':'))
+}
+
+/// An identifier as C compilers take it: with `$` and letters beyond ASCII too.
+pub(super) fn c_name(input: &str) -> Token<'_> {
+    let letters = take_while1(|c| is_word(c) || c == '$' || !c.is_ascii());
+    verify(letters, |name: &str| !name.starts_with(|c: char| c.is_ascii_digit())).parse_complete(input)
 }
 
 impl<'a> Line<'a> {
@@ -46,6 +54,13 @@ impl<'a> Line<'a> {
         let word = self.input.take(identifier).ok_or_else(|| self.input.expected(what))?;
         self.input.take(space0);
         Ok(word)
+    }
+
+    /// The name of a constant or a refused item.
+    pub fn c_name(&mut self) -> Result<&'a str> {
+        let name = self.input.take(c_name).ok_or_else(|| self.input.expected("a name"))?;
+        self.input.take(space0);
+        Ok(name)
     }
 
     /// Consumes `keyword` if it comes next.

@@ -8,6 +8,7 @@ use nom::combinator::recognize;
 use nom::multi::many0_count;
 use nom::sequence::preceded;
 
+use super::line::c_name;
 use crate::syntax::{Cursor, Token, identifier, is_word};
 
 /// A C string or character literal.
@@ -30,14 +31,14 @@ fn c_token(input: &str) -> Token<'_> {
             recognize(anychar),
         ))
         .parse_complete(input),
-        _ => alt((take_while1(is_word), recognize(anychar))).parse_complete(input),
+        _ => alt((c_name, take_while1(is_word), recognize(anychar))).parse_complete(input),
     }
 }
 
 /// The identifiers in C text.
 pub(super) fn c_identifiers(text: &str) -> impl Iterator<Item = &str> {
     let mut input = Cursor::new(text);
-    std::iter::from_fn(move || input.take(c_token)).filter(|token| identifier(token).is_ok())
+    std::iter::from_fn(move || input.take(c_token)).filter(|token| c_name(token).is_ok())
 }
 
 /// Consumes C text up to and including the first `end` outside any braces. It gives none if there is none.
@@ -105,7 +106,7 @@ pub(super) fn mentions(layout: &str) -> Vec<Mention<'_>> {
             let modifiers = input.take(take_while1(|c| is_word(c) || matches!(c, '.' | '&' | '@'))).unwrap_or_default();
             input.skip_blanks();
             let by_value = match previous {
-                Some('*') => modifiers.starts_with('@'),
+                Some('*') => false,
                 None if input.rest.is_empty() && modifiers.is_empty() => false,
                 _ => !modifiers.contains(['r', 'o', '&']) || modifiers.contains('@'),
             };

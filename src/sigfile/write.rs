@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::constant::{quoted, spell};
+use super::line::c_name;
 use crate::error::{Error, Result, error};
 use crate::syntax::{CWriter, Naming, Place, Speller, Typedefs, is_identifier, keyword};
 use crate::types::{Constant, Definition, Enum, Item, Kind, Name, Record, Scope, Symbol, TagKind, Type};
@@ -16,7 +17,7 @@ pub(super) fn write(scope: &Scope) -> Result<String> {
     let mut writer = Writer { scope, typedefs: &typedefs, lines, visited, defined, tags, enums, enumerators, library };
     writer.line(format_args!("target {}", scope.target()));
     writer.types()?;
-    writer.constants();
+    writer.constants()?;
     writer.symbols()?;
     let text = writer.lines.concat();
     super::check_size(text.len()).map(|()| text)
@@ -206,16 +207,18 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn constants(&mut self) {
+    fn constants(&mut self) -> Result<()> {
         self.paragraph();
-        for (name, item) in self.scope.items().filter(|(name, _)| is_identifier(name)) {
+        for (name, item) in self.scope.items() {
             match item {
+                Item::Constant(_) | Item::Refused(_) if !matches!(c_name(name), Ok(("", _))) => _ = checked(name)?,
                 Item::Constant(Constant::Int(value)) if self.enumerators.get(name) == Some(value) => {}
                 Item::Constant(constant) => self.line(format_args!("const {name} = {}", spell(constant))),
                 Item::Refused(reason) => self.line(format_args!("unsupported {name} = {}", quoted(reason.as_bytes()))),
                 _ => {}
             }
         }
+        Ok(())
     }
 
     fn symbols(&mut self) -> Result<()> {

@@ -108,3 +108,15 @@ fn two_structs_of_one_name_are_refused() {
     scope.load_sig("struct s = (b:Nd)").unwrap();
     assert!(scope.to_sig().unwrap_err().message().contains("two types have that name"));
 }
+
+#[test]
+fn constants_keep_the_names_that_c_compilers_take() {
+    let mut scope = loaded("");
+    scope.declare_preprocessed("#define SS$_OK 1\n#define größe \"big\"\nenum { $e = 3 };\nshiny no$(void);").unwrap();
+    let again = loaded(&(scope.to_sig().unwrap() + "const FIRST = then$ + 1\nconst then$ = 4"));
+    for name in ["SS$_OK", "größe", "$e"] {
+        assert_eq!(again.constant(name).unwrap(), scope.constant(name).unwrap());
+    }
+    assert_eq!(again.constant("FIRST").unwrap(), &sigcall::types::Constant::Int(5));
+    assert!(again.function("no$").unwrap_err().message().contains("shiny"));
+}
