@@ -26,7 +26,7 @@ pub fn through_callback(recipe: &Arc<Recipe>) -> Result<Compiled> {
     Ok(Compiled { address: callback.address().expose_provenance(), keep: Arc::new(callback) })
 }
 
-/// The copies that one call made, which its result may point into.
+/// The copies that one call made, which its result or outputs may point into.
 struct Copies {
     _temporaries: Temporaries<'static>,
     _room: Box<Room>,
@@ -44,7 +44,7 @@ thread_local! {
 unsafe fn forward(recipe: &Arc<Recipe>, size: FrameSize, outer: *mut u8) -> Result<()> {
     let mut errno = errno::Saved::now();
     let Recipe { presets, fills, inner, constants, .. } = &**recipe;
-    let may_point_into_copies = inner.result().is_pointer() && fills.contains(&Fill::Fresh);
+    let may_point_into_copies = recipe.may_point_into_copies;
     let (mut small, mut room, mut kept_room) =
         (SmallFrame::new(), Room::new(), may_point_into_copies.then(|| Box::new(Room::new())));
     let frame = size.place(&mut small);

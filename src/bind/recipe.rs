@@ -33,6 +33,8 @@ pub struct Recipe {
     pub inner: Shape,
     pub outer: Shape,
     pub void: Type,
+    /// Whether a call makes copies, and has a way to give back an address within one.
+    pub may_point_into_copies: bool,
 }
 
 /// Copies of bound views, which later binds share.
@@ -83,7 +85,9 @@ impl Recipe {
         }
         let (outer, void) = (Shape::new(&remainder(original.signature(), &fills)?)?, Type::void(Target::HOST));
         let presets = Arc::new(Presets { function: original.clone(), values: presets.into() });
-        Ok(Self { _memory: memory, copies, constants, presets, fills: fills.into(), inner, outer, void })
+        let may_point_into_copies = fills.contains(&Fill::Fresh) && gives_addresses(outer.signature());
+        let fills = fills.into();
+        Ok(Self { _memory: memory, copies, constants, presets, fills, inner, outer, void, may_point_into_copies })
     }
 
     pub fn builder(&self) -> &Builder {
@@ -107,6 +111,13 @@ impl Recipe {
     pub fn has_function(&self) -> bool {
         self.presets.values.iter().flatten().flatten().any(|value| matches!(value, Value::Function(_)))
     }
+}
+
+/// Whether its result may hold an address, or an argument may lead to a place for one.
+fn gives_addresses(signature: &Signature) -> bool {
+    let is_number = |ty: &Type| ty.as_int().is_some() || matches!(ty.kind(), Kind::Void | Kind::Float(_));
+    let is_input = |ty: &Type| is_number(ty) || matches!(ty.kind(), Kind::Text(_));
+    !(is_number(signature.result()) && signature.params().iter().all(|param| is_input(param.ty())))
 }
 
 /// NULL, or an address for a `char *`, has nothing to copy.

@@ -163,3 +163,15 @@ fn wrong_values_are_refused_when_binding() {
     let group = libc.function("abs", "Ii{3,5}->Ii").unwrap();
     assert_error(group.bind(&[Some(1.into()), None]), ErrorKind::Value, &["all of them or none"]);
 }
+
+#[test]
+fn an_output_may_point_into_a_fresh_copy() {
+    for libc in each_libc() {
+        let parse = libc.function("strtol", "Scm So Ii->Il").unwrap();
+        let bound = parse.bind(&[Some("12 and more".into()), None]).unwrap();
+        let mut end = std::ptr::null();
+        assert_eq!(from_c::<extern "C" fn(*mut *const c_char, i32) -> i64>(&bound)(&mut end, 10), 12);
+        let _in_the_freed_place = std::hint::black_box(vec![b'x'; 12]);
+        assert_eq!(unsafe { CStr::from_ptr(end) }, c" and more");
+    }
+}
