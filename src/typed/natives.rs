@@ -191,8 +191,10 @@ fn is_written(ty: &Type) -> bool {
     matches!(ty.kind(), Kind::Reference { output_only: true, .. } | Kind::Text(Text { storage: Storage::Buffer, .. }))
 }
 
-fn mutable_fits<T: CType>(ty: &Type, _: Position) -> bool {
-    is_untyped(ty) || pointee(ty).is_some_and(is::<T>)
+fn mutable_fits<T: CType>(ty: &Type, position: Position) -> bool {
+    // What a callback finds in a `Pu` may be a `Userdata`, which is no address.
+    let is_userdata = matches!(ty.kind(), Kind::Address(address) if address.role == Role::Userdata);
+    (is_untyped(ty) && !(is_userdata && position == Position::CallbackArgument)) || pointee(ty).is_some_and(is::<T>)
 }
 
 fn mutable_slice_fits<T: CType>(ty: &Type, _: Position) -> bool {

@@ -38,10 +38,10 @@ fn hidden(ty: &Type) -> Option<Role> {
 }
 
 fn swapped_size(ty: &Type) -> u8 {
-    let order = match ty.kind() {
-        Kind::Int(int) => int.order,
-        Kind::Float(float) => float.order,
-        Kind::Address(address) => address.order,
+    let order = match (ty.kind(), ty.as_int()) {
+        (_, Some(int)) => int.order,
+        (Kind::Float(float), _) => float.order,
+        (Kind::Address(address), _) => address.order,
         _ => return 0,
     };
     if order.is_swapped(ty.target()) { ty.size() as u8 } else { 0 }

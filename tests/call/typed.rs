@@ -85,3 +85,13 @@ fn types_that_do_not_match_are_refused_once() {
     assert_error(with("[Ii;3]o->").typed::<(&mut [i32; 2],), ()>(), refused, &["argument 1"]);
     assert_error(with("(Ii Nf)->").typed::<(ByValue<Division>,), ()>(), refused, &["argument 1"]);
 }
+
+#[test]
+fn a_bitfield_group_has_its_byte_order() {
+    for libc in each_libc() {
+        let to_host = libc.function("abs", "I5un{high:8,low:24}->Ii").unwrap();
+        let by_values = unsafe { to_host.call(&[1.into(), 2.into()]) }.unwrap();
+        assert_eq!(by_values, 0x0200_0001.into());
+        assert_eq!(unsafe { to_host.typed::<(u32,), i32>().unwrap().call((0x0100_0002,)) }.unwrap(), 0x0200_0001);
+    }
+}
