@@ -55,11 +55,18 @@ impl Drop for EndOnUnwind {
 /// Runs the C function of a call. [`settle`] must follow.
 #[inline(always)]
 pub fn call<R>(c_function: impl FnOnce() -> R) -> R {
-    thread().in_call.set(true);
+    let is_nested = thread().in_call.replace(true);
+    if is_nested {
+        running::enter_native();
+    }
     let guard = EndOnUnwind;
     let result = c_function();
     std::mem::forget(guard);
-    thread().in_call.set(false);
+    if is_nested {
+        running::leave_native()
+    } else {
+        thread().in_call.set(false)
+    }
     result
 }
 
@@ -88,7 +95,8 @@ pub fn needs_settling() -> bool {
 #[cold]
 #[inline(never)]
 fn settle_slowly() -> Option<Failure> {
-    let depth = running::depth();
+    // If a call is still under way, the one that has ended came from native code within it.
+    let depth = running::depth() + usize::from(thread().in_call.get());
     crate::sys::errno::preserving(|| {
         let failure = failure::take(depth);
         if depth == 0 {

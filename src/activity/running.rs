@@ -82,6 +82,16 @@ impl Inside {
         thread().in_call.set(self.was_in_call);
     }
 
+    /// Records code that C has entered and that is no callback of ours.
+    pub fn anonymous() -> Self {
+        loop {
+            match Self::try_enter(0) {
+                Some(inside) => return inside,
+                None => Self::make_room(),
+            }
+        }
+    }
+
     /// Makes the next [`try_enter`](Self::try_enter) succeed.
     #[cold]
     pub fn make_room() {
@@ -95,6 +105,21 @@ impl Inside {
     }
 }
 
+/// Starts a call from native code, such as an `extern "C" fn`, that another call has led to. That
+/// code counts as a callback, so that each of the two calls gets its own failures.
+#[cold]
+#[inline(never)]
+pub(super) extern "C" fn enter_native() {
+    Inside::anonymous();
+    thread().in_call.set(true);
+}
+
+#[cold]
+#[inline(never)]
+pub(super) extern "C" fn leave_native() {
+    Inside { stack: Stack::own(), depth: depth() - 1, was_in_call: true }.leave();
+}
+
 pub(super) fn depth() -> usize {
     Stack::own().depth.load(Relaxed)
 }
@@ -106,7 +131,7 @@ pub(super) fn enclosing_call() -> Option<usize> {
 
 /// The innermost callback that this thread is running.
 pub fn innermost() -> Option<usize> {
-    Stack::own().entries()[..depth()].last().map(|entry| entry.load(Relaxed) & !IN_CALL)
+    Stack::own().entries()[..depth()].iter().map(|entry| entry.load(Relaxed) & !IN_CALL).rfind(|id| *id != 0)
 }
 
 /// What must outlast the runs of a callback: the callback itself, or code that leads to it.

@@ -82,6 +82,8 @@ impl<'a> Frame<'a> {
     /// Appends the arguments to `values`, as a runtime's own values or as [`Value`]s.
     #[inline]
     pub fn read_arguments<V: FromC<'a>>(&self, values: &mut impl Extend<V>) -> Result<()> {
+        // C may pass one place as an input and as an output, so then the inputs are copied.
+        let borrows = !self.parameters().any(|(ty, _)| matches!(ty.kind(), Kind::Reference { .. }));
         let mut count = 0;
         for (ty, slot) in self.parameters() {
             let receive = |value| {
@@ -89,7 +91,7 @@ impl<'a> Frame<'a> {
                 values.extend([value]);
             };
             // SAFETY: C filled the slot, and lends what it points to until the callback returns.
-            unsafe { read_parameter(ty, &slot.ty, self.start.add(slot.offset), receive) }
+            unsafe { read_parameter(ty, &slot.ty, self.start.add(slot.offset), borrows, receive) }
                 .map_err(|error| error.within(format_args!("the callback's argument {}", count + 1)))?;
         }
         Ok(())

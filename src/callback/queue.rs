@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::record::catching;
 use crate::activity::Failure;
 use crate::error::{Result, error};
+use crate::sys::errno;
 
 /// `None` only wakes the owner.
 type Job = Option<Box<dyn FnOnce() + Send>>;
@@ -90,7 +91,8 @@ impl<T> AssertSend<T> {
 }
 
 impl Mailbox {
-    /// Runs `work` on the owner's thread, and waits. Its error or panic comes back to this thread.
+    /// Runs `work` on the owner's thread, and waits. Its error or panic comes back to this thread,
+    /// and `errno` travels both ways.
     ///
     /// # Safety
     ///
@@ -98,13 +100,19 @@ impl Mailbox {
     pub unsafe fn run<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let (reply, outcome) = sync_channel(1);
         let work = AssertSend(work);
-        let job: Box<dyn FnOnce() + Send + '_> =
-            Box::new(move || _ = reply.send(AssertSend(catching(work.into_inner()))));
+        let before = errno::errno();
+        let job: Box<dyn FnOnce() + Send + '_> = Box::new(move || {
+            errno::preserving(|| {
+                errno::set_errno(before);
+                _ = reply.send((AssertSend(catching(work.into_inner())), errno::errno()));
+            })
+        });
         // SAFETY: this function waits until the job has run or been dropped, even if the waker panics.
         let job = unsafe { std::mem::transmute::<Box<dyn FnOnce() + Send + '_>, Box<dyn FnOnce() + Send>>(job) };
         _ = self.jobs.send(Some(job));
         let woken = catching(|| Ok(self.wake.as_ref().map(|wake| wake())));
-        let outcome = outcome.recv().map_err(|_| error!(Callback, "the callback's queue has been dropped"))?;
+        let (outcome, after) = outcome.recv().map_err(|_| error!(Callback, "the callback's queue has been dropped"))?;
+        errno::set_errno(after);
         woken.and(outcome.into_inner()).or_else(Failure::raise)
     }
 }

@@ -282,9 +282,9 @@ pub(super) unsafe fn route(address: *const c_void, userdata: *const c_void, fram
         // SAFETY: a callback at this address has the shape of the frame.
         Ok(callback) => unsafe { callback.receive(frame) },
         Err(error) => {
-            let inside = std::iter::repeat_with(|| Inside::try_enter(0).ok_or_else(Inside::make_room)).flatten().next();
+            let inside = Inside::anonymous();
             deliver(Failure::Error(error), None);
-            inside.into_iter().for_each(Inside::leave);
+            inside.leave();
         }
     }
 }

@@ -98,8 +98,9 @@ impl Prepared {
                     errno.restore();
                     activity::call(|| self.call_frame(function, frame));
                     errno.update();
-                    failure = activity::settle();
+                    // This comes first, since settling drops closures, and they may panic.
                     temporaries.called(self.signature.result(), frame);
+                    failure = activity::settle();
                 });
                 tagged = self
                     .result
@@ -107,9 +108,8 @@ impl Prepared {
                     .map_or(Tagged::VOID, |scalar| scalar.tagged(frame));
                 failure
             } else {
-                let failure = activity::settle();
                 temporaries.called(self.signature.result(), frame);
-                failure
+                activity::settle()
             };
             if let Some(failure) = failure {
                 return Failure::raise(failure);

@@ -11,7 +11,8 @@ static LOCK: Mutex<()> = Mutex::new(());
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
 
 fn lock() -> MutexGuard<'static, ()> {
-    LOCK.lock().unwrap_or_else(PoisonError::into_inner)
+    // Waiting may set `errno`, and dropping a handle just after a call must not.
+    LOCK.try_lock().unwrap_or_else(|_| super::errno::preserving(|| LOCK.lock().unwrap_or_else(PoisonError::into_inner)))
 }
 
 /// Runs `work` under the lock.

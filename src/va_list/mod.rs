@@ -130,10 +130,10 @@ impl<'a> VaList<'a> {
         let passed = &shape.arguments()[0].ty;
         let (mut slot, mut values) = (vec![0u64; passed.size().div_ceil(8)], Vec::new());
         let slot = slot.as_mut_ptr().cast::<u8>();
-        // SAFETY: the caller's promise. What the values borrow is copied before the slot goes.
+        // SAFETY: the caller's promise. The values borrow nothing.
         unsafe {
             self.position.take(passed, slot)?;
-            value::read_parameter(param.ty(), passed, slot, |value: Value| values.push(value.into_owned()))?;
+            value::read_parameter(param.ty(), passed, slot, false, |value| values.push(value))?;
         }
         let is_group = matches!(param.ty().kind(), Kind::BitGroup { .. });
         Ok(if is_group { Value::list(values) } else { values.pop().unwrap_or_default() })

@@ -46,23 +46,22 @@ fn check_lasting(ty: &Type) -> Result<()> {
     })
 }
 
-/// Gives `receive` the `value_count()` values of a parameter of type `ty`, with strings borrowed.
+/// Gives `receive` the `value_count()` values of a parameter of type `ty`.
 ///
 /// # Safety
 ///
 /// `slot` holds a `slot_ty`, the type that the shape gives this parameter. It and all that its strings
-/// and references point to stay valid and unchanged for `'a`, but for writes through [`write_output`].
+/// and references point to are valid, and with `borrows` they stay so, and unchanged, for `'a`.
 #[inline(always)]
 pub(crate) unsafe fn read_parameter<'a, V: FromC<'a>>(
     ty: &Type,
     slot_ty: &Type,
     slot: *const u8,
+    borrows: bool,
     mut receive: impl FnMut(V),
 ) -> Result<()> {
-    // SAFETY: the caller's promise. What lies behind `r` is copied, since `write_output` may change it.
-    let (bytes, mut reader) = unsafe {
-        (slice::from_raw_parts(slot, slot_ty.size()), Reader::following(!matches!(ty.kind(), Kind::Reference { .. })))
-    };
+    // SAFETY: the caller's promise.
+    let (bytes, mut reader) = unsafe { (slice::from_raw_parts(slot, slot_ty.size()), Reader::following(borrows)) };
     match ty.kind() {
         Kind::Address(Address { role: Role::Null | Role::Context, .. }) | Kind::Reference { output_only: true, .. } => {
         }

@@ -66,6 +66,8 @@ pub(super) enum Note {
     Writable(*const u8, Type, usize),
     /// The length of the open array in an output.
     Length(*const u8, usize),
+    /// A function whose value was gone before the call.
+    Function(#[expect(dead_code, reason = "it is held to be dropped")] std::sync::Arc<dyn super::CodePointer>),
 }
 
 /// Notes the managed strings in the result and in all writable memory.
@@ -153,7 +155,7 @@ pub(super) unsafe fn free_strings(arena: &Arena) {
             Note::Ours(string) => strings.push((string, None, true)),
             Note::Given(string) => strings.push((string, None, !arena.called)),
             Note::Left(string, free) => strings.push((string, Some(free), true)),
-            Note::Writable(..) | Note::Length(..) => {}
+            Note::Writable(..) | Note::Length(..) | Note::Function(_) => {}
         }
     }
     // Our own copy sorts first, so if C left it in place, `free` takes it and not another allocator.

@@ -7,6 +7,7 @@ mod common;
 mod closures;
 mod failures;
 mod lifetimes;
+mod misbehaviour;
 mod threads;
 mod userdata;
 

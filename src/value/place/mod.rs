@@ -104,7 +104,8 @@ impl<'p, 'v> Place<'p, 'v> {
         self.state.mode == Mode::Memory
     }
 
-    /// Puts a value here that does not live for `'v`. Its strings are copied, and it can lend no buffer.
+    /// Puts a value here that does not live for `'v`. Its strings are copied, its functions are kept
+    /// alive for a call, and it can lend no buffer.
     pub fn copy<V: ToC + ?Sized>(self, value: &V) -> Result<()> {
         let Self { ty, bytes, known, arena, length, mut state, .. } = self;
         state.flags |= FLEETING;

@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 
+use super::super::managed::Note;
 use super::super::{BytesMut, CodePointer, Extra, Memory, memory, same_layout, same_signature, survey, wide};
 use super::{DECAYED, FLEETING, Mode, Place};
 use crate::error::{Error, Result, error};
@@ -110,6 +111,9 @@ impl<'v> Place<'_, 'v> {
                 Err(error!(Value, "expected a function `{signature}`, not `{}`", function.signature()))
             }
             (Kind::Address(_), _) | (_, Some(Kind::Function(_) | Kind::Void)) => {
+                if self.has(FLEETING) && self.state.mode == Mode::Call {
+                    self.arena.note(Note::Function(function.share()));
+                }
                 self.put_address(function.address().cast())
             }
             _ => self.otherwise("a function", Some(Extra::Address), |place| place.function(function)),
