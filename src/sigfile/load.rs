@@ -65,11 +65,13 @@ impl<'a> Loader<'a, '_> {
         }
         self.define_ready(false)?;
         while let Some((index, is_cycle)) = self.order.stuck(self.scope) {
-            if is_cycle {
-                return Err(self.cycle(&self.entries.definitions[index]));
+            // Only the parser knows for certain whether a tag's size is needed, and it names what is unknown.
+            let entry = &self.entries.definitions[index];
+            match (is_cycle, entry.form) {
+                (false, _) => self.define(index)?,
+                (true, Form::Tag(_)) => self.define(index).map_err(|_| self.cycle(entry))?,
+                (true, _) => return Err(self.cycle(entry)),
             }
-            // It names something unknown or opaque, and its parser says which.
-            self.define(index)?;
             self.define_ready(false)?;
         }
         for entry in &self.entries.symbols {
@@ -126,9 +128,11 @@ impl<'a> Loader<'a, '_> {
 
     fn define_ready(&mut self, more_c: bool) -> Result<()> {
         while let Some(index) = self.order.next_ready(self.scope) {
-            match self.define(index) {
-                Err(_) if more_c && self.entries.definitions[index].form == Form::Constant => self.put_off.push(index),
-                outcome => outcome?,
+            let Definition { form, text, .. } = self.entries.definitions[index];
+            if more_c && form == Form::Constant && constant::evaluate(text, self.scope).is_err() {
+                self.put_off.push(index);
+            } else {
+                self.define(index)?;
             }
         }
         Ok(())
@@ -204,7 +208,9 @@ impl<'a> Loader<'a, '_> {
         };
         let link_name = entry.link_name.as_ref().or(link_name).filter(|name| &***name != entry.name).cloned();
         let library = entry.library.as_ref().or(library).cloned();
-        let parser = self.parser(entry.text)?;
+        // Finding an error's line takes time, and not every error here is reported.
+        let parser = Parser::new(entry.text, self.scope.target(), Some(self.scope))
+            .map_err(|error| self.moved(error, entry.text))?;
         let item = if entry.is_function {
             parser.signature().map(|ty| Item::Function(Symbol { ty, link_name, library }))
         } else {
@@ -214,13 +220,13 @@ impl<'a> Loader<'a, '_> {
         // As in a header, one that this target cannot have does not stop the rest.
         let item = match item {
             Err(error) if error.kind() == ErrorKind::Unsupported => Item::Refused(error.message().into()),
-            item => item?,
+            item => item.map_err(|error| self.moved(error, entry.text))?,
         };
         self.scope.define(entry.name, item);
         Ok(())
     }
 
-    /// Points an error in the C text `part` at its place in the file.
+    /// Points an error in `part` at its place in the file.
     fn moved(&self, error: Error, part: &'a str) -> Error {
         let span = error.span().and_then(|span| part.get(span)).unwrap_or(part);
         let moved = self.file.blame(span, Error::new(error.kind(), error.message()));

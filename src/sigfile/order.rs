@@ -17,6 +17,8 @@ pub(super) struct Order<'a, 'e> {
     unmade: HashMap<(&'a str, bool), usize>,
     waiting: HashMap<Name, Vec<usize>>,
     to_check: Vec<usize>,
+    /// Every definition before this one is made.
+    first_unmade: usize,
 }
 
 fn key<'a>(definition: &Definition<'a>) -> (&'a str, bool) {
@@ -41,6 +43,7 @@ impl<'a, 'e> Order<'a, 'e> {
             unmade: definitions.iter().enumerate().map(|(index, definition)| (key(definition), index)).collect(),
             waiting: HashMap::default(),
             to_check: (0..definitions.len()).rev().collect(),
+            first_unmade: 0,
         }
     }
 
@@ -48,11 +51,16 @@ impl<'a, 'e> Order<'a, 'e> {
     pub fn next_ready(&mut self, scope: &Scope) -> Option<usize> {
         while let Some(index) = self.to_check.pop() {
             match self.lacking(index, scope) {
+                _ if self.is_made(index) => {}
                 Some((name, _)) => self.waiting.entry(name).or_default().push(index),
                 None => return Some(index),
             }
         }
         None
+    }
+
+    fn is_made(&self, index: usize) -> bool {
+        !self.unmade.contains_key(&key(&self.definitions[index]))
     }
 
     pub fn made(&mut self, index: usize) {
@@ -67,7 +75,8 @@ impl<'a, 'e> Order<'a, 'e> {
 
     /// When nothing is ready: the definition that holds the others up, and whether it needs itself.
     pub fn stuck(&mut self, scope: &Scope) -> Option<(usize, bool)> {
-        let (mut index, mut met) = (self.unmade.values().copied().min()?, HashSet::default());
+        self.first_unmade = (self.first_unmade..self.definitions.len()).find(|index| !self.is_made(*index))?;
+        let (mut index, mut met) = (self.first_unmade, HashSet::default());
         while met.insert(index) {
             match self.lacking(index, scope) {
                 Some((_, Some(awaited))) => index = awaited,

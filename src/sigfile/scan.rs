@@ -2,9 +2,9 @@
 
 use nom::Parser;
 use nom::branch::alt;
-use nom::bytes::complete::{is_not, tag, take_till, take_until, take_while1};
+use nom::bytes::complete::{tag, take_till, take_until, take_while1};
 use nom::character::complete::{anychar, char, none_of};
-use nom::combinator::recognize;
+use nom::combinator::{recognize, rest};
 use nom::multi::many0_count;
 use nom::sequence::preceded;
 
@@ -19,20 +19,11 @@ pub(super) fn literal<'a>(quote: char) -> impl Parser<&'a str, Output = &'a str,
 
 /// A word, a comment, a literal or any one character.
 fn c_token(input: &str) -> Token<'_> {
-    match input.as_bytes().first() {
-        Some(b'/' | b'"' | b'\'') => alt((
-            recognize((tag("/*"), take_until("*/"), tag("*/"))),
-            // One that is never closed takes the rest, so that no later one searches it again.
-            recognize((tag("/*"), take_till(|_| false))),
-            recognize((tag("//"), take_till(|c| c == '\r' || c == '\n'))),
-            literal('"'),
-            literal('\''),
-            is_not("\r\n").map_opt(|line: &str| line.starts_with(['"', '\'']).then_some(line)),
-            recognize(anychar),
-        ))
-        .parse_complete(input),
-        _ => alt((c_name, take_while1(is_word), recognize(anychar))).parse_complete(input),
-    }
+    // What is never closed takes the rest of the text or line, so that nothing is searched twice.
+    let block_comment = (tag("/*"), alt((recognize((take_until("*/"), tag("*/"))), rest)));
+    let rest_of_line = (alt((tag("//"), tag("\""), tag("'"))), take_till(|c| c == '\r' || c == '\n'));
+    let special = (recognize(block_comment), literal('"'), literal('\''), recognize(rest_of_line));
+    alt((c_name, take_while1(is_word), alt(special), recognize(anychar))).parse_complete(input)
 }
 
 /// The identifiers in C text.

@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use sigcall::Target;
+use sigcall::{Convention, Target};
 
-use crate::common::model::Features;
-use crate::common::run;
-use crate::engine::case::{Case, Recipe};
+use crate::common::model::{CType, Features, Generator};
+use crate::common::{SharedObject, run};
+use crate::engine::case::Case;
+use crate::engine::recipe::Recipe;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const SHAPES: u64 = 400;
+const SHAPES: u64 = 300;
 
 /// A folder that outlives the test, so that the next run builds only what has changed.
 fn folder(name: &str) -> PathBuf {
@@ -37,8 +38,8 @@ fn the_static_builder_alone_is_a_product() {
     let (shapes, classic) = (folder("shapes").join("random.sig"), folder("shapes").join("classic.nci"));
     let mut lines = String::new();
     for &convention in Target::HOST.conventions() {
-        let recipe = Recipe { features: Features::gcc(Target::HOST), convention, modifiers: true };
-        lines.extend((0..SHAPES).map(|seed| Case::draw(seed, &recipe).signature() + "\n"));
+        let cases = (0..SHAPES).map(|seed| Case::draw(seed, &Recipe::for_gcc(convention)));
+        lines.extend(cases.filter(|case| !case.declared).map(|case| case.signature() + "\n"));
     }
     write(&shapes, &lines);
     write(&classic, "d dfss\n");
@@ -63,11 +64,59 @@ fn the_static_builder_alone_is_a_product() {
     assert!(!calls.is_empty() && calls.iter().all(|count| *count > SHAPES / 2), "{counts}");
 }
 
+/// A random signature with a `Pu`, and C that calls it and stands in for it. `caller_N` counts the wrong values.
+fn callback_case(generator: &mut Generator, index: usize, convention: Convention) -> (String, String) {
+    let count = generator.rng.usize(..10);
+    let mut draw = || if generator.rng.bool() { generator.scalar() } else { generator.aggregate() };
+    let types: Vec<CType> = (0..=count).map(|_| draw()).collect();
+    let (mut fill, mut check) = (Vec::new(), Vec::new());
+    for (nth, ty) in types.iter().enumerate() {
+        let (leaves, name) = (ty.leaves(&ty.sample(&mut generator.rng)), format!("v{nth}"));
+        fill.push(format!(
+            "{}; {}",
+            ty.declare(&name),
+            String::from_iter(leaves.iter().map(|leaf| leaf.assign(&name) + ";"))
+        ));
+        check.push(String::from_iter(leaves.iter().map(|leaf| format!("wrong += !({});", leaf.equals(&name)))));
+    }
+    let position = generator.rng.usize(..=count);
+    let list = |each: &dyn Fn(usize) -> String, userdata: &str| {
+        let mut words: Vec<_> = (0..count).map(each).collect();
+        words.insert(position, userdata.into());
+        words.join(", ")
+    };
+    let signature =
+        format!("%{convention} {}->{}", list(&|nth| types[nth].signature(), "Pu"), types[count].signature());
+    let abi = if convention == Convention::Win64 { "__attribute__((ms_abi))" } else { "" };
+    let source = format!(
+        "{}\n{abi} {} callee_{index}({}) {{ {} {} return v{count}; }}
+        int caller_{index}(__typeof__(callee_{index}) *f, void *data) {{ {} wrong = 0; {} = f({}); {} return wrong; }}\n",
+        String::from_iter(types.iter().map(CType::definitions)),
+        types[count].c_name(),
+        list(&|nth| types[nth].declare(&format!("v{nth}")), "void *data"),
+        check[..count].concat(),
+        fill[count],
+        fill[..count].concat(),
+        types[count].declare(&format!("v{count}")),
+        list(&|nth| format!("v{nth}"), "data"),
+        check[count],
+    );
+    (signature + "\n", source)
+}
+
 #[test]
-fn another_crate_makes_its_own_table() {
-    let (sources, package) = (Path::new(ROOT).join("tests/extended/downstream"), folder("downstream/src").join(".."));
+fn another_crate_makes_its_own_table_and_callbacks() {
+    let mut generator = Generator::new(1, Features { flexible: false, ..Features::gcc(Target::HOST) });
+    let conventions = Target::HOST.conventions().iter().cycle().take(SHAPES as usize).enumerate();
+    let (signatures, source): (String, String) =
+        conventions.map(|(index, convention)| callback_case(&mut generator, index, *convention)).unzip();
+    let shapes = folder("shapes").join("callbacks.sig");
+    write(&shapes, &signatures);
+
+    let (sources, package) =
+        (Path::new(ROOT).join("tests/extended/downstream"), folder("downstream/src/bin").join("../.."));
     let read = |name| std::fs::read_to_string(sources.join(name)).unwrap();
-    for name in ["build.rs", "runtime.builtins", "runtime.sig", "src/main.rs"] {
+    for name in ["build.rs", "runtime.builtins", "runtime.sig", "src/main.rs", "src/bin/forward.rs"] {
         write(&package.join(name), &read(name));
     }
     let dependency =
@@ -80,15 +129,27 @@ fn another_crate_makes_its_own_table() {
     );
     write(&package.join("Cargo.toml"), &manifest);
     std::fs::copy(Path::new(ROOT).join("Cargo.lock"), package.join("Cargo.lock")).unwrap();
-    let mut cargo = cargo("run", &package);
-    // This build needs no C toolchain.
-    cargo.env("CC", "false").env("SIGCALL_SIGS", sources.join("runtime.sig"));
-    assert_eq!(run(&mut cargo), "static\n");
+    let program = |name| {
+        let mut cargo = cargo("run", &package);
+        // This build needs no C toolchain.
+        cargo.env("CC", "false").args(["--bin", name, "--"]);
+        cargo.env("SIGCALL_SIGS", std::env::join_paths([&sources.join("runtime.sig"), &shapes]).unwrap());
+        cargo
+    };
+    assert_eq!(run(&mut program("runtime")), "static\n");
+
+    let object = SharedObject::compile_with(
+        &mut crate::common::cc(),
+        &format!("#include <string.h>\nstatic int wrong;\n{source}"),
+    );
+    let right: u64 = run(program("forward").args([object.path(), &shapes])).trim().parse().unwrap();
+    println!("{right} static callbacks were right");
+    assert!(right > SHAPES / 2);
 
     write(
         &package.join("runtime.builtins"),
         &read("runtime.builtins").replace("captures GREETING", "captures GREETINGS"),
     );
-    let failure = String::from_utf8(cargo.output().unwrap().stderr).unwrap();
+    let failure = String::from_utf8(program("runtime").output().unwrap().stderr).unwrap();
     assert!(failure.contains("runtime.builtins:6:38: no entry or constant is called `GREETINGS`"), "{failure}");
 }

@@ -99,6 +99,15 @@ fn an_entry_can_be_for_some_targets() {
 }
 
 #[test]
+fn what_needs_an_unsupported_type_does_not_stop_the_rest() {
+    let scope =
+        loaded("function f = $s->\nfunction g = *$s->\nunsupported struct s = \"too odd\"\nstruct a = ($a.r@16)");
+    assert!(scope.function("f").unwrap_err().message().ends_with("too odd"));
+    assert_eq!(scope.function("g").unwrap().ty.to_string(), "*$s->");
+    assert_eq!(scope.parse_type("$a").unwrap().size(), 16);
+}
+
+#[test]
 fn long_chains_in_the_worst_order_take_no_stack() {
     let entry = |n| format!("type t{n} = $t{0}\nconst C{n} = C{0} + 1\nfunction f{n} = $t{n}->\n", n + 1);
     let scope = loaded(&((0..10_000).map(entry).collect::<String>() + "type t10000 = Nf\nconst C10000 = 0"));

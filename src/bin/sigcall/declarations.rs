@@ -15,7 +15,7 @@ pub struct Declarations {
     /// Read these C declarations, after any header
     #[arg(long = "cdef", value_name = "TEXT")]
     cdefs: Vec<String>,
-    /// Read this `.sig` file, before any header
+    /// Read this `.sig` file, after any header
     #[arg(long = "sigs", value_name = "FILE")]
     sig_files: Vec<PathBuf>,
     #[command(flatten)]
@@ -54,11 +54,11 @@ impl Declarations {
     /// Everything that the options declare, laid out for `target`.
     pub fn scope(&self, target: Target) -> Result<Scope> {
         let mut scope = Scope::for_target(target);
-        for path in &self.sig_files {
-            scope.load_sig_file(path)?;
-        }
         if !self.headers.is_empty() || !self.preprocessing.defines.is_empty() {
             scope.include_with(&self.preprocessing.preprocessor(), &self.headers)?;
+        }
+        for path in &self.sig_files {
+            scope.load_sig_file(path)?;
         }
         for text in &self.cdefs {
             scope.declare(text).map_err(|error| error.within("--cdef"))?;

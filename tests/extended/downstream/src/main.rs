@@ -54,7 +54,10 @@ fn main() -> Result<()> {
     for name in ["magnitude", "first", "copy", "bytes"] {
         let [made, parsed] = [builtins.get(name)?.signature().unwrap(), &scope.function(name)?.ty].map(|signature| {
             let mut alone = Scope::new();
-            alone.define(name, sigcall::types::Item::Type(sigcall::Type::function(signature.clone())));
+            alone.define(
+                name,
+                sigcall::types::Item::Type(sigcall::Type::function(signature.clone()).pointer().unwrap()),
+            );
             alone.to_sig().unwrap()
         });
         assert_eq!(made, parsed);
