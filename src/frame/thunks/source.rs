@@ -58,8 +58,8 @@ fn rust_type(operand: &Operand) -> String {
 fn from_frame(operand: &Operand) -> String {
     match operand {
         Operand::Exact(ty, offset) => format!("get::<{ty}>(frame, {offset})"),
-        Operand::Bytes(_, pieces) => format!("gather(frame, &{pieces:?})"),
-        Operand::Extended(ty, offset) => format!("get::<{ty}>(frame, {offset}).into()"),
+        Operand::Bytes(ty, pieces) => format!("gather::<{ty}>(frame, &{pieces:?})"),
+        Operand::Extended(ty, offset) => format!("get::<{ty}>(frame, {offset}) as i64"),
         Operand::Copy { offset, size, copy } => format!("copied(frame.add({offset}), copies.add({copy}), {size})"),
         Operand::ResultAddress => "frame".into(),
     }
