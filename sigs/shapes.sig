@@ -84,6 +84,10 @@ Ip Ip Ip Ip Ip->Ip
 Ip Ip Ip Ip Ip Ip->Ip
 Ip Ip Ip Ip Ip Ip Ip Ip->Ip
 Ip Ip Ip Ip Ip Ip Ip Ip Ip Ip Ip Ip->Ip
+Il->Il
+Il Il->Il
+Il Il Il Il Il Il->Il
+Il Il Il Il Il Il Il Il->Il
 
 # Narrow integers
 I3->I3

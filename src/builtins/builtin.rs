@@ -48,13 +48,6 @@ struct Parts {
     captures: Vec<(Name, Binding)>,
 }
 
-/// How the fast path ended.
-enum Attempt {
-    Ran(Result<Value<'static>>),
-    /// Nothing was called. A Rust function gives no reason.
-    Rejected(Option<Error>),
-}
-
 impl Builtin {
     pub(super) fn new(
         name: Name,
@@ -116,14 +109,12 @@ impl Builtin {
 
     #[inline(never)]
     unsafe fn call_otherwise(&self, arguments: &[Value]) -> Result<Value<'static>> {
-        match &self.function {
-            Some(function) if function.has_outputs() => {
-                let error = error!(Value, "`{}` has `r` or `o` arguments", self.name());
-                Err(error.with_hint("`invoke` gives them back"))
-            }
-            // SAFETY: passed on to the caller.
-            _ => unsafe { self.invoke(arguments, &mut Vec::new()) },
+        if self.function.as_ref().is_some_and(Function::has_outputs) {
+            let error = error!(Value, "`{}` has `r` or `o` arguments", self.name());
+            return Err(error.with_hint("`invoke` gives them back"));
         }
+        // SAFETY: passed on to the caller.
+        unsafe { self.attempt(arguments, &mut Vec::new(), self.parts.fallback) }
     }
 
     /// As [`call`](Self::call), and appends what C left in each `r` or `o` argument to `outputs`.
@@ -131,51 +122,56 @@ impl Builtin {
     /// # Safety
     ///
     /// As for [`call`](Self::call).
-    #[inline]
     pub unsafe fn invoke(&self, arguments: &[Value], outputs: &mut Vec<Value<'static>>) -> Result<Value<'static>> {
+        let before = outputs.len();
+        // SAFETY: passed on to the caller.
+        unsafe { self.attempt(arguments, outputs, self.parts.fallback) }.inspect_err(|_| outputs.truncate(before))
+    }
+
+    #[inline(always)]
+    unsafe fn attempt(
+        &self,
+        arguments: &[Value],
+        outputs: &mut Vec<Value<'static>>,
+        fallback: Option<Fallback>,
+    ) -> Result<Value<'static>> {
         // SAFETY: passed on to the caller.
         unsafe {
-            match self.attempt(arguments, outputs) {
-                Attempt::Ran(result) => result,
-                Attempt::Rejected(reason) => self.fall_back(reason, arguments, outputs),
-            }
+            let reason = match (&self.function, &self.parts.native) {
+                (Some(function), _) => {
+                    // An error from after C was entered, such as a callback's, must not lead to a second call.
+                    let mut ran = false;
+                    match function.call_noting(arguments, outputs, &mut ran) {
+                        Err(reason) if !ran => Some(reason),
+                        result => return result,
+                    }
+                }
+                (None, native) => match native.as_ref().and_then(|(glue, _)| glue(self, arguments)) {
+                    Some(result) => return result,
+                    None => None,
+                },
+            };
+            self.fall_back(reason, arguments, outputs, fallback)
         }
     }
 
-    #[inline]
-    unsafe fn attempt(&self, arguments: &[Value], outputs: &mut Vec<Value<'static>>) -> Attempt {
-        let Some(function) = &self.function else {
-            // SAFETY: passed on to the caller.
-            let result = self.parts.native.as_ref().and_then(|(glue, _)| unsafe { glue(self, arguments) });
-            return result.map_or(Attempt::Rejected(None), Attempt::Ran);
-        };
-        // An error from after C was entered, such as a callback's, must not lead to a second call.
-        let mut entered = false;
-        // SAFETY: passed on to the caller.
-        match unsafe { function.invoke_released(arguments, outputs, || entered = true) } {
-            Err(reason) if !entered => Attempt::Rejected(Some(reason)),
-            result => Attempt::Ran(result),
-        }
-    }
-
+    /// `reason` is why the fast path rejected `arguments`. A Rust function gives none.
     #[inline(never)]
     unsafe fn fall_back(
         &self,
-        mut reason: Option<Error>,
+        reason: Option<Error>,
         arguments: &[Value],
         outputs: &mut Vec<Value<'static>>,
+        fallback: Option<Fallback>,
     ) -> Result<Value<'static>> {
         // SAFETY: passed on to the caller.
-        match self.parts.fallback.map_or(Ok(Verdict::Reject), |fallback| unsafe { fallback(self, arguments) })? {
-            Verdict::Done(result) => return Ok(result),
-            Verdict::Reject => {}
-            // SAFETY: as above.
-            Verdict::Retry(converted) => match unsafe { self.attempt(&converted, outputs) } {
-                Attempt::Ran(result) => return result,
-                Attempt::Rejected(again) => reason = again,
-            },
+        unsafe {
+            match fallback.map_or(Ok(Verdict::Reject), |fallback| fallback(self, arguments))? {
+                Verdict::Done(result) => Ok(result),
+                Verdict::Reject => Err(self.rejection(reason, arguments)),
+                Verdict::Retry(converted) => self.attempt(&converted, outputs, None),
+            }
         }
-        Err(self.rejection(reason, arguments))
     }
 
     #[cold]

@@ -36,8 +36,40 @@ pub trait Way<A, R> {
         c_function();
     }
 
+    /// The C function has run, whatever fails from here on.
+    #[inline(always)]
+    fn ran(&mut self) {}
+
     /// Takes the output of parameter `param`.
     fn output(&mut self, param: usize, value: R);
+}
+
+/// [`Values`], which also notes whether the C function ran.
+pub struct Noted<'a> {
+    pub outputs: &'a mut Vec<Value<'static>>,
+    pub ran: &'a mut bool,
+}
+
+impl<'v> Way<Value<'v>, Value<'static>> for Noted<'_> {
+    #[inline(always)]
+    fn as_values<'a>(arguments: &'a [Value<'v>]) -> Option<&'a [Value<'a>]> {
+        Some(arguments)
+    }
+
+    #[inline(always)]
+    unsafe fn from_tagged(tagged: Tagged) -> Option<Value<'static>> {
+        // SAFETY: passed on to the caller.
+        Some(unsafe { tagged.into_value() })
+    }
+
+    #[inline(always)]
+    fn ran(&mut self) {
+        *self.ran = true;
+    }
+
+    fn output(&mut self, _: usize, value: Value<'static>) {
+        self.outputs.push(value);
+    }
 }
 
 impl Prepared {
@@ -111,6 +143,7 @@ impl Prepared {
                 temporaries.called(self.signature.result(), frame);
                 activity::settle()
             };
+            way.ran();
             if let Some(failure) = failure {
                 return Failure::raise(failure);
             }

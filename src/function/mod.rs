@@ -22,7 +22,7 @@ pub(crate) use preset::Presets;
 pub use typed::Typed;
 pub(crate) use variadic::{extra_types, listed};
 
-use self::convert::{Hosted, Values, Way};
+use self::convert::{Hosted, Noted, Values, Way};
 use self::variadic::Variants;
 use crate::abi::Shape;
 use crate::activity;
@@ -210,6 +210,18 @@ impl Function {
             activity::settle_and_raise()?;
             Ok(tagged.into_value())
         }
+    }
+
+    /// As [`invoke`](Self::invoke), and sets `ran` if C was entered. After a failure, `outputs` may have grown.
+    #[inline(always)]
+    pub(crate) unsafe fn call_noting(
+        &self,
+        arguments: &[Value],
+        outputs: &mut Vec<Value<'static>>,
+        ran: &mut bool,
+    ) -> Result<Value<'static>> {
+        // SAFETY: passed on to the caller.
+        unsafe { self.dispatch(arguments, Noted { outputs, ran }) }
     }
 
     pub(crate) fn has_outputs(&self) -> bool {

@@ -10,6 +10,7 @@ mod parser;
 mod print;
 mod print_c;
 mod scalar;
+mod words;
 
 use std::str::FromStr;
 

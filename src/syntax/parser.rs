@@ -60,8 +60,17 @@ impl<'a> Parser<'a> {
     /// The whole text as `arguments->result`.
     pub fn signature(mut self) -> Result<Signature> {
         let mut call = Call::new();
-        while let Some(entry) = self.entry()? {
-            self.add_argument(entry, &mut call)?;
+        loop {
+            self.input.skip_separators();
+            if call.params.len() < limits::ARGUMENTS
+                && let Some(ty) = self.short_word(false)
+            {
+                call.params.push(Param::new(None, ty)?);
+            } else if let Some(entry) = self.entry()? {
+                self.add_argument(entry, &mut call)?;
+            } else {
+                break;
+            }
         }
         if !self.input.rest.starts_with("->") {
             let error = self.input.expected("`->`");
@@ -222,17 +231,19 @@ impl<'a> Parser<'a> {
         }
         self.input.advance(2);
         self.input.skip_separators();
-        let (mut text, mut result) = (self.input.rest, None);
-        if !matches!(self.input.peek(), None | Some(b')')) {
+        let start = self.input.rest;
+        let mut result = self.short_word(true);
+        let mut text = self.input.since(start);
+        if result.is_none() && !matches!(self.input.peek(), None | Some(b')')) {
             let name = self.input.label();
             let element = self.element(name, false)?;
             text = element.text;
             result = Some(self.result(element)?);
-            self.input.skip_separators();
-            if !matches!(self.input.peek(), None | Some(b')')) {
-                let error = self.input.expected("the end of the call");
-                return Err(error.with_hint("the result is one element; a struct is `(...)`"));
-            }
+        }
+        self.input.skip_separators();
+        if !matches!(self.input.peek(), None | Some(b')')) {
+            let error = self.input.expected("the end of the call");
+            return Err(error.with_hint("the result is one element; a struct is `(...)`"));
         }
         let result = result.unwrap_or_else(|| Type::void(self.target));
         self.locate(text, Signature::assemble(call.params, call.fixed, call.convention, result))

@@ -20,7 +20,9 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use self::recipe::Recipe;
-use self::support::{Code, ROUTER, Thunk};
+use self::support::{Code, FromValues, ROUTER};
+use super::scalar::Scalar;
+use super::shortcuts::{FrameEntry, Returns, Shortcuts, ValuesEntry};
 use super::{CallIn, CallOut, Caller, Entrance, Entry, Receiver, Router};
 use crate::abi::Shape;
 use crate::error::{Error, Result, error};
@@ -35,7 +37,16 @@ unsafe impl CallOut for Static {
     }
 
     fn prepare(&self, shape: &Shape) -> Result<Arc<dyn Caller>> {
-        Ok(Arc::new(Call(find(generated::CALLS, &Recipe::of(shape)?.key(None), shape)?)))
+        let call = find(generated::CALLS, &Recipe::of(shape)?.key(None), shape)?;
+        let slots = shape.signature().params().iter().zip(shape.arguments());
+        let arguments: Option<Vec<_>> = slots.map(|(param, slot)| Scalar::of_argument(param.ty(), slot)).collect();
+        let result = Scalar::of(shape.result());
+        let is_scalar = result.is_some() || matches!(shape.result().kind(), Kind::Void);
+        let listed = call
+            .scalars
+            .iter()
+            .find(|listed| is_scalar && (Some(listed.0), listed.1) == (arguments.as_deref(), result));
+        Ok(Arc::new(Thunks { from_frame: call.thunk, from_values: listed.map(|listed| listed.2) }))
     }
 }
 
@@ -78,13 +89,22 @@ fn listable(shape: &Shape) -> Result<Signature> {
     Signature::assemble(params, signature.fixed_params(), signature.convention(), plain(shape.result()))
 }
 
-struct Call(Thunk);
+struct Thunks {
+    from_frame: FrameEntry,
+    from_values: Option<FromValues>,
+}
 
 // SAFETY: a thunk calls through a Rust type of the shape's convention, and stores only the result.
-unsafe impl Caller for Call {
+unsafe impl Caller for Thunks {
     unsafe fn call(&self, function: *const c_void, frame: *mut u8) {
         // SAFETY: passed on to the caller.
-        unsafe { (self.0)(function, frame) }
+        unsafe { (self.from_frame)(frame, function, std::ptr::null()) };
+    }
+
+    fn shortcuts(&self) -> Option<Shortcuts> {
+        // SAFETY: a reference and a pointer are passed alike.
+        let from_values = unsafe { std::mem::transmute::<FromValues, ValuesEntry>(self.from_values?) };
+        Some(Shortcuts { from_frame: self.from_frame, from_values, returns: Returns::InFrame })
     }
 }
 

@@ -1,18 +1,39 @@
 //! Writes the thunks as Rust, for the build script. What they call is in `support`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use super::recipe::{Operand, Recipe};
 use crate::abi::Shape;
 use crate::error::Result;
-use crate::types::Signature;
+use crate::target::FloatFormat;
+use crate::types::{Kind, Rank, Signature, Type};
 
 /// The thunks to write, by their keys.
 #[derive(Default)]
 pub struct Thunks {
-    calls: BTreeMap<String, Recipe>,
+    /// With each, the lists of scalars that get a thunk which reads values itself.
+    calls: BTreeMap<String, (Recipe, BTreeSet<Scalars>)>,
     callbacks: BTreeMap<String, (Recipe, usize)>,
+}
+
+/// The source of the `Scalar` of each argument, and of the result if there is one.
+type Scalars = (Vec<String>, Option<String>);
+
+/// Only a guess: the program compares it with its own `Scalar`s before it uses the thunk.
+fn scalars(signature: &Signature) -> Option<Scalars> {
+    let scalar = |ty: &Type| {
+        Some(match (ty.kind(), ty.as_int().filter(|_| ty.size() <= 8)) {
+            (_, Some(int)) if int.rank == Rank::Bool => "Scalar::Bool".into(),
+            (_, Some(int)) => format!("Scalar::{}{}", if int.signed { 'I' } else { 'U' }, ty.size() * 8),
+            (Kind::Float(float), _) if float.format == FloatFormat::Binary32 => "Scalar::Single".into(),
+            (Kind::Float(float), _) if float.format == FloatFormat::Binary64 => "Scalar::Double".into(),
+            (Kind::Address(_) | Kind::Pointer(_), _) => "Scalar::Address".into(),
+            _ => return None,
+        })
+    };
+    let result = if matches!(signature.result().kind(), Kind::Void) { None } else { Some(scalar(signature.result())?) };
+    Some((signature.params().iter().map(|param| scalar(param.ty())).collect::<Option<_>>()?, result))
 }
 
 impl Thunks {
@@ -20,7 +41,7 @@ impl Thunks {
     pub fn add(&mut self, signature: &Signature) -> Result<()> {
         let shape = Shape::new(signature)?;
         let recipe = Recipe::of(&shape)?;
-        self.calls.insert(recipe.key(None), recipe);
+        self.calls.entry(recipe.key(None)).or_insert((recipe, BTreeSet::new())).1.extend(scalars(signature));
         if let Ok((recipe, userdata)) = Recipe::of_callback(&shape) {
             self.callbacks.insert(recipe.key(Some(userdata)), (recipe, userdata));
         }
@@ -30,16 +51,27 @@ impl Thunks {
     /// The functions, and the two tables that list them in the order of their keys.
     pub fn source(&self) -> String {
         let (mut functions, mut calls, mut callbacks) = (String::new(), String::new(), String::new());
-        for (index, (key, recipe)) in self.calls.iter().enumerate() {
+        for (index, (key, (recipe, lists))) in self.calls.iter().enumerate() {
             functions += &call(&format!("call_{index}"), recipe);
-            _ = writeln!(calls, "({key:?}, call_{index}),");
+            _ = write!(calls, "({key:?}, Call {{ thunk: call_{index}, scalars: &[");
+            for (nth, (arguments, result)) in lists.iter().enumerate() {
+                let arguments = format!("[{}]", arguments.join(", "));
+                let result = result.as_ref().map_or("None".into(), |result| format!("Some({result})"));
+                _ = writeln!(
+                    functions,
+                    "unsafe extern \"C-unwind\" fn values_{index}_{nth}(_: *mut u8, function: Address, values: Address) -> Tagged {{ \
+                     unsafe {{ from_values(function, values, {arguments}, {result}, call_{index}) }} }}"
+                );
+                _ = write!(calls, "(&{arguments}, {result}, values_{index}_{nth}), ");
+            }
+            calls += "] }),\n";
         }
         for (index, (key, (recipe, userdata))) in self.callbacks.iter().enumerate() {
             functions += &callback(&format!("enter_{index}"), index, recipe, *userdata);
             _ = writeln!(callbacks, "({key:?}, Code(enter_{index} as Address)),");
         }
         format!(
-            "{functions}\npub static CALLS: &[(&str, Thunk)] = &[\n{calls}];\n\
+            "{functions}\npub static CALLS: &[(&str, Call)] = &[\n{calls}];\n\
              pub static CALLBACKS: &[(&str, Code)] = &[\n{callbacks}];\n"
         )
     }
@@ -112,10 +144,11 @@ fn call(name: &str, recipe: &Recipe) -> String {
     let (abi, types) = (recipe.abi, types.join(", "));
     let arguments = list(&recipe.params, |_, operand| from_frame(operand)).join(", ");
     format!(
-        "{definition}unsafe fn {name}(function: Address, frame: *mut u8) {{ unsafe {{ {copies}
+        "{definition}#[inline] unsafe extern \"C-unwind\" fn {name}(frame: *mut u8, function: Address, _: Address) -> Returned {{ unsafe {{ {copies}
     let function: unsafe extern \"{abi}-unwind\" fn({types}) -> {result_type} = transmute(function);
     let result = function({arguments});
     {store}
+    Returned {{ word: 0, float: 0.0 }}
 }} }}\n"
     )
 }

@@ -7,6 +7,10 @@ use once_cell::race::OnceBox;
 
 use super::recipe::Piece;
 use crate::frame::Router;
+pub use crate::frame::scalar::{Scalar, Tagged};
+use crate::frame::shortcuts::FrameEntry;
+pub use crate::frame::shortcuts::Returned;
+use crate::value::Value;
 
 #[cfg(target_arch = "aarch64")]
 pub type Vector = std::arch::aarch64::float64x2_t;
@@ -15,8 +19,16 @@ pub type Vector = std::arch::x86_64::__m128;
 
 pub type Address = *const std::ffi::c_void;
 
-/// Calls a function with the arguments in a frame.
-pub type Thunk = unsafe fn(function: Address, frame: *mut u8);
+/// A `ValuesEntry`, with a pointer that may be read past.
+pub type FromValues = unsafe extern "C-unwind" fn(frame: *mut u8, function: Address, values: Address) -> Tagged;
+
+/// The thunks of one recipe.
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub thunk: FrameEntry,
+    /// The arguments and result of each listed signature that has only scalars, and its own thunk.
+    pub scalars: &'static [(&'static [Scalar], Option<Scalar>, FromValues)],
+}
 
 /// The address of a thunk that C calls.
 #[derive(Clone, Copy)]
@@ -41,6 +53,30 @@ impl<const N: usize> Scratch<N> {
 
     pub fn start(&mut self) -> *mut u8 {
         self.0.as_mut_ptr().cast()
+    }
+}
+
+/// With constant scalars, this compiles to a check of each value and a direct call.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub unsafe fn from_values<const N: usize>(
+    function: Address,
+    values: Address,
+    arguments: [Scalar; N],
+    result: Option<Scalar>,
+    thunk: FrameEntry,
+) -> Tagged {
+    #[repr(C)]
+    struct Frame<const N: usize>(u64, [u64; N]);
+    let mut frame = Frame(0, [0; N]);
+    // SAFETY: there is a value for each scalar, and the thunk's frame is a word for each, after the result.
+    unsafe {
+        for (index, (scalar, slot)) in arguments.iter().zip(&mut frame.1).enumerate() {
+            let Some(word) = scalar.accept(&*values.cast::<Value>().add(index)) else { return Tagged::REJECTED };
+            *slot = word;
+        }
+        let frame = (&raw mut frame).cast();
+        thunk(frame, function, std::ptr::null());
+        result.map_or(Tagged::VOID, |scalar| scalar.tagged(frame))
     }
 }
 

@@ -16,7 +16,8 @@ fn main() -> Result<()> {
             // The compiler's own call loses a value, so it is no judge.
             continue;
         }
-        let callback = Callback::raw(signature, move |frame| unsafe { callee.call_raw(frame.as_mut_ptr()) })?;
+        let options = Callback::options().builder(Builder::static_thunks());
+        let callback = options.raw(signature, move |frame| unsafe { callee.call_raw(frame.as_mut_ptr()) })?;
         let wrong = unsafe { caller.call(&[callback.address().into(), (&callback.userdata(())).into()]) }?;
         assert_eq!(wrong, 0.into(), "{signature}");
         right += 1;
