@@ -503,7 +503,9 @@ static inline void sigcall_invoke_frame(const sigcall_invoker *invoker, sigcall_
   sigcall_registers registers = invoker->from_frame(frame, function, invoker->context);
   uint64_t real;
   memcpy(&real, &registers.real, sizeof real);
-  uint64_t word = invoker->returns == 2 ? real : registers.word;
+  // A mask, since a compiler would make `?:` a branch.
+  uint64_t is_real = 0 - (uint64_t)(invoker->returns >> 1);
+  uint64_t word = (real & is_real) | (registers.word & ~is_real);
   if (invoker->returns != 0) memcpy(frame, &word, sizeof word);
 }
 

@@ -27,6 +27,8 @@ impl Loops {
         let library = ["-q", "--release", "--lib", "--crate-type", "cdylib", "--no-default-features", "--features"];
         common::run(cargo("rustc").args(library).arg(format!("{BUILDERS},capi")));
         let (folder, mut compiler) = (target_dir().join("release"), cc());
+        // gcc would vectorise `points` through memory, and that stall would hide the cost of its call.
+        compiler.arg("-fno-tree-vectorize");
         compiler.args(["-O2", "-falign-functions=64", "-falign-loops=32", "-I"]).arg(Path::new(ROOT).join("include"));
         compiler.arg("-L").arg(&folder).arg(format!("-Wl,-rpath,{}", folder.display()));
         let loops =
