@@ -7,7 +7,7 @@ pub fn errno() -> i32 {
     ::errno::errno().0
 }
 
-/// Sets [`errno`], as some C functions ask their callers to do first.
+/// Sets [`errno()`], as some C functions ask their callers to do first.
 pub fn set_errno(value: i32) {
     ::errno::set_errno(::errno::Errno(value));
 }

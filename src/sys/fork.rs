@@ -25,6 +25,7 @@ pub fn exclusive<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// How many times this process and its ancestors were the child of a `fork`.
+#[allow(dead_code, reason = "only the JIT needs it, and not every build or target has one")]
 pub fn generation() -> usize {
     GENERATION.load(Ordering::Relaxed)
 }
