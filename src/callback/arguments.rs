@@ -2,18 +2,20 @@
 
 use std::ffi::c_void;
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 use std::ops::Deref;
 
 use smallvec::SmallVec;
 
 use super::Userdata;
-use super::prepared::{INLINE_VALUES, Prepared, offset_of};
+use super::prepared::{Prepared, offset_of};
 use crate::abi::{Shape, Slot};
 use crate::error::{Error, Result, error};
 use crate::plain::Plain;
 use crate::types::{Kind, Role, Type};
 use crate::value::{FromC, ToC, Value, read_parameter, write_output, write_result};
+
+/// Up to this many values need no allocation.
+const INLINE_VALUES: usize = 16;
 
 /// One call of a callback, as the bytes that C passed. [`Shape`] describes them.
 pub struct Frame<'a> {
@@ -175,7 +177,7 @@ impl<'a> Arguments<'a> {
 ///
 /// # Safety
 ///
-/// As for [`Frame::new`].
+/// As for [`Frame::new`], and the frame came through [`Way::WithValues`](super::record::Way).
 #[inline(always)]
 pub(super) unsafe fn run_with_values(
     prepared: &Prepared,
@@ -184,15 +186,9 @@ pub(super) unsafe fn run_with_values(
 ) -> Result<()> {
     // SAFETY: passed on to the caller.
     let frame = || unsafe { Frame::new(prepared, start) };
-    let Some(scalars) = &prepared.scalars else { return run_with_converted(frame(), &closure) };
-    let mut values = [const { MaybeUninit::<Value>::uninit() }; INLINE_VALUES];
-    // SAFETY: each offset is that of such a scalar, and there is room for all of them.
-    let values = unsafe {
-        for (index, &(scalar, offset)) in scalars.iter().enumerate() {
-            values.get_unchecked_mut(index).write(scalar.tagged(start.add(offset as usize)).into_value());
-        }
-        std::slice::from_raw_parts(values.as_ptr().cast(), scalars.len())
-    };
+    let Some(count) = prepared.written_values else { return run_with_converted(frame(), &closure) };
+    // SAFETY: the entry was opened with values, so the builder wrote that many before the frame.
+    let values = unsafe { std::slice::from_raw_parts(start.cast::<Value>().sub(count), count) };
     finish(frame(), closure(&mut Arguments { values, frame: frame() })?)
 }
 

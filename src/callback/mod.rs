@@ -85,7 +85,9 @@ impl Callback {
         builder: &Builder,
         closure: impl Fn(*mut u8) -> Result<()> + Send + Sync + 'static,
     ) -> Result<Self> {
-        options::on_frames(Prepared::unchecked(signature, builder)?, None, move |_, frame| closure(frame))
+        options::on_frames(Prepared::unchecked(signature, builder)?, None, record::Way::Frame, move |_, frame| {
+            closure(frame)
+        })
     }
 
     fn of(record: Arc<dyn AnyRecord>) -> Self {

@@ -8,7 +8,7 @@ use super::arguments::run_with_values;
 use super::confined::{Roll, confine};
 use super::prepared::Prepared;
 use super::queue::Mailbox;
-use super::record::{self, Rare, frame_doors};
+use super::record::{self, Rare, Way, frame_doors};
 use super::typed::typed_doors;
 use super::{Arguments, Callback, CallbackQueue, Frame, LocalCallback};
 use crate::error::{Error, Result, error};
@@ -148,7 +148,7 @@ impl CallbackOptions<'static, mode::Shared> {
         signature: impl IntoSignature,
         closure: impl for<'a> Fn(&mut Arguments<'a>) -> Result<Value<'a>> + Send + Sync + 'static,
     ) -> Result<Callback> {
-        on_frames(self.prepare(signature)?, self.rare.clone(), values_body(closure))
+        on_frames(self.prepare(signature)?, self.rare.clone(), Way::WithValues, values_body(closure))
     }
 
     /// As [`Callback::raw`].
@@ -157,17 +157,18 @@ impl CallbackOptions<'static, mode::Shared> {
         signature: impl IntoSignature,
         closure: impl Fn(&mut Frame) -> Result<()> + Send + Sync + 'static,
     ) -> Result<Callback> {
-        on_frames(self.prepare(signature)?, self.rare.clone(), raw_body(closure))
+        on_frames(self.prepare(signature)?, self.rare.clone(), Way::Frame, raw_body(closure))
     }
 }
 
 pub(super) fn on_frames(
     prepared: Arc<Prepared>,
     rare: Option<Arc<Rare>>,
+    way: Way,
     body: impl Fn(&Prepared, *mut u8) -> Result<()> + Send + Sync + 'static,
 ) -> Result<Callback> {
     // SAFETY: the doors are this body's, and it is `Send`, `Sync` and `'static`.
-    unsafe { record::open(prepared, rare, frame_doors(&body), body) }
+    unsafe { record::open(prepared, rare, frame_doors(&body, way), body) }
 }
 
 impl<'scope, Mode> CallbackOptions<'scope, Mode> {
@@ -186,11 +187,12 @@ impl<'scope, Mode> CallbackOptions<'scope, Mode> {
     fn confined_on_frames(
         &self,
         signature: impl IntoSignature,
+        way: Way,
         body: impl Fn(&Prepared, *mut u8) -> Result<()> + 'scope,
     ) -> Result<LocalCallback<'scope>> {
         let (prepared, body) = (self.prepare(signature)?, confine(body, self.scope, self.mailbox.clone()));
         // SAFETY: the doors are this body's, and it is confined.
-        unsafe { record::open(prepared, self.rare.clone(), frame_doors(&body), body) }.map(LocalCallback::of)
+        unsafe { record::open(prepared, self.rare.clone(), frame_doors(&body, way), body) }.map(LocalCallback::of)
     }
 }
 
@@ -229,7 +231,11 @@ impl<'scope> CallbackOptions<'scope, mode::Local> {
         closure: impl for<'a> FnMut(&mut Arguments<'a>) -> Result<Value<'a>> + 'scope,
     ) -> Result<LocalCallback<'scope>> {
         let closure = RefCell::new(closure);
-        self.confined_on_frames(signature, values_body(move |all| closure.try_borrow_mut().map_err(reentered)?(all)))
+        self.confined_on_frames(
+            signature,
+            Way::WithValues,
+            values_body(move |all| closure.try_borrow_mut().map_err(reentered)?(all)),
+        )
     }
 
     /// As [`Callback::raw`].
@@ -239,7 +245,11 @@ impl<'scope> CallbackOptions<'scope, mode::Local> {
         closure: impl FnMut(&mut Frame) -> Result<()> + 'scope,
     ) -> Result<LocalCallback<'scope>> {
         let closure = RefCell::new(closure);
-        self.confined_on_frames(signature, raw_body(move |frame| closure.try_borrow_mut().map_err(reentered)?(frame)))
+        self.confined_on_frames(
+            signature,
+            Way::Frame,
+            raw_body(move |frame| closure.try_borrow_mut().map_err(reentered)?(frame)),
+        )
     }
 }
 
@@ -259,7 +269,7 @@ impl<'scope> CallbackOptions<'scope, mode::Reentrant> {
         signature: impl IntoSignature,
         closure: impl for<'a> Fn(&mut Arguments<'a>) -> Result<Value<'a>> + 'scope,
     ) -> Result<LocalCallback<'scope>> {
-        self.confined_on_frames(signature, values_body(closure))
+        self.confined_on_frames(signature, Way::WithValues, values_body(closure))
     }
 
     /// As [`Callback::raw`].
@@ -268,6 +278,6 @@ impl<'scope> CallbackOptions<'scope, mode::Reentrant> {
         signature: impl IntoSignature,
         closure: impl Fn(&mut Frame) -> Result<()> + 'scope,
     ) -> Result<LocalCallback<'scope>> {
-        self.confined_on_frames(signature, raw_body(closure))
+        self.confined_on_frames(signature, Way::Frame, raw_body(closure))
     }
 }

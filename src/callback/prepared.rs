@@ -16,14 +16,11 @@ use crate::value::check_callback;
 /// How many signatures each thread remembers, so that making a callback need not prepare again.
 const REMEMBERED: usize = 16;
 
-/// Up to this many values of one call need no allocation.
-pub const INLINE_VALUES: usize = 16;
-
 pub struct Prepared {
     pub shape: Shape,
     pub slots: Slots,
-    /// The offset of each parameter, if all are scalars and there are at most [`INLINE_VALUES`].
-    pub scalars: Option<Box<[(Scalar, u32)]>>,
+    /// How many values the builder writes before a frame, if it is asked to and can.
+    pub written_values: Option<usize>,
     /// The offset and size of each parameter. The size is 0 unless it is a number or a pointer.
     pub words: Box<[(u32, u32)]>,
     pub result: Option<Scalar>,
@@ -59,11 +56,9 @@ impl Prepared {
     pub fn unchecked(signature: &Signature, builder: &Builder) -> Result<Arc<Self>> {
         let shape = Shape::new(signature)?;
         let (builder_name, entrance) = builder.prepare_callback(&shape, route)?;
-        let slots = signature.params().iter().zip(shape.arguments());
-        let scalars = slots.map(|(param, slot)| Some((Scalar::of_argument(param.ty(), slot)?, slot.offset as u32)));
         Ok(Arc::new(Self {
             slots: Slots::new(&shape),
-            scalars: scalars.collect::<Option<Box<_>>>().filter(|scalars| scalars.len() <= INLINE_VALUES),
+            written_values: entrance.writes_values().then_some(shape.arguments().len()),
             words: shape.arguments().iter().map(|slot| (slot.offset as u32, plain_size(&slot.ty))).collect(),
             result_size: signature.result().size(),
             result: Scalar::of(signature.result()),

@@ -67,8 +67,15 @@ impl<Body> Retire for Record<Body> {
 /// How C gets into a record of one type.
 pub struct Doors {
     pub receive: unsafe extern "C" fn(*const Receiver, *mut u8),
-    /// See [`Entrance::open_direct`](crate::frame::Entrance::open_direct).
-    pub direct: Option<*const c_void>,
+    pub way: Way,
+}
+
+/// Which of an [`Entrance`](crate::frame::Entrance)'s ways to open an entry.
+#[derive(Clone, Copy)]
+pub enum Way {
+    Frame,
+    WithValues,
+    Direct(*const c_void),
 }
 
 /// Makes a callback of `body`.
@@ -93,8 +100,11 @@ pub unsafe fn open<'b, Body: 'b>(
     // SAFETY: the header closes the entry before the record or the entrance goes. The caller vouches
     // for the doors, and that the body does not depend on `'b`.
     unsafe {
-        let entry =
-            doors.direct.map_or_else(|| entrance.open(receiver), |direct| entrance.open_direct(receiver, direct));
+        let entry = match doors.way {
+            Way::Frame => entrance.open(receiver),
+            Way::WithValues => entrance.open_with_values(receiver),
+            Way::Direct(direct) => entrance.open_direct(receiver, direct),
+        };
         record.header.entry.set(Some(entry?));
         Ok(Callback::of(std::mem::transmute::<Arc<dyn AnyRecord + 'b>, Arc<dyn AnyRecord>>(record)))
     }
@@ -194,10 +204,10 @@ unsafe extern "C" fn receive_with_room(this: *const Receiver, frame: *mut u8) {
 }
 
 /// The doors of a body that works on the frame.
-pub fn frame_doors<Body: Fn(&Prepared, *mut u8) -> Result<()>>(_: &Body) -> Doors {
+pub fn frame_doors<Body: Fn(&Prepared, *mut u8) -> Result<()>>(_: &Body, way: Way) -> Doors {
     unsafe extern "C" fn door<Body: Fn(&Prepared, *mut u8) -> Result<()>>(this: *const Receiver, frame: *mut u8) {
         // SAFETY: a builder passes the record that this was given to, and a frame of its shape.
         unsafe { receive::<Body>(this, frame, |record| (record.body)(&record.header.prepared, frame)) }
     }
-    Doors { receive: door::<Body>, direct: None }
+    Doors { receive: door::<Body>, way }
 }

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use super::Userdata;
 use super::prepared::Prepared;
-use super::record::{Doors, Record, catching, receive};
+use super::record::{Doors, Record, Way, catching, receive};
 use crate::activity::Inside;
 use crate::error::Result;
 use crate::frame::Receiver;
@@ -19,8 +19,12 @@ pub fn typed_doors<A: CallbackArguments, R: Native, Body: Fn(&Prepared, A::Raw) 
     _: &Body,
 ) -> Doors {
     let in_registers = const { matches!(Slots::registers::<A, R>(), Some((..=INT_REGISTERS, ..=8))) };
-    let direct = (in_registers && prepared.slots.is_exact).then_some(direct::<A, R, Body> as *const c_void);
-    Doors { receive: through_frame::<A, R, Body>, direct }
+    let way = if in_registers && prepared.slots.is_exact {
+        Way::Direct(direct::<A, R, Body> as *const c_void)
+    } else {
+        Way::Frame
+    };
+    Doors { receive: through_frame::<A, R, Body>, way }
 }
 
 unsafe extern "C" fn through_frame<A: CallbackArguments, R: Native, Body: Fn(&Prepared, A::Raw) -> Result<R::Raw>>(

@@ -5,10 +5,10 @@
 
 use std::mem::MaybeUninit;
 
-use crate::abi::Slot;
+use crate::abi::{Shape, Slot};
 use crate::target::FloatFormat;
 use crate::types::{Kind, Rank, Role, Type};
-use crate::value::Value;
+use crate::value::{Value, widen};
 
 /// The discriminants of [`Value`].
 pub mod tag {
@@ -129,6 +129,12 @@ impl Scalar {
         Self::of(ty).filter(|_| slot.ty.size() == ty.size())
     }
 
+    /// One for each argument, if all are scalars.
+    pub fn of_each(shape: &Shape) -> Option<Vec<Self>> {
+        let params = shape.signature().params().iter().zip(shape.arguments());
+        params.map(|(param, slot)| Self::of_argument(param.ty(), slot)).collect()
+    }
+
     /// The word that C gets for `value`.
     #[inline(always)]
     pub fn accept(self, value: &Value) -> Option<u64> {
@@ -174,8 +180,7 @@ impl Scalar {
                 let tag = tag + (payload >> 63 & u64::from(self == Self::U64));
                 Tagged { tag: if (self == Self::Address) & (payload == 0) { tag::NULL } else { tag }, payload }
             } else if self == Self::Single {
-                let widened = Value::from(slot.cast::<f32>().read_unaligned());
-                Tagged { tag: tag::FLOAT, payload: widened.as_f64().map_or(0, f64::to_bits) }
+                Tagged { tag: tag::FLOAT, payload: widen(slot.cast::<f32>().read_unaligned()).to_bits() }
             } else if size == 4 {
                 extended(slot.cast::<u32>().read_unaligned().into())
             } else if self == Self::Bool {

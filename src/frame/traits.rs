@@ -115,6 +115,23 @@ pub unsafe trait Entrance: Send + Sync {
         unsafe { self.open(receiver) }
     }
 
+    /// Whether [`open_with_values`](Self::open_with_values) differs from `open`.
+    #[doc(hidden)]
+    fn writes_values(&self) -> bool {
+        false
+    }
+
+    /// As `open`, but the frame may be preceded by a `Value` for each argument, all of them scalars.
+    ///
+    /// # Safety
+    ///
+    /// As for `open`.
+    #[doc(hidden)]
+    unsafe fn open_with_values(&self, receiver: *const Receiver) -> Result<Entry> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.open(receiver) }
+    }
+
     /// Whether its entries share one address, and find their callback through the [`Router`].
     fn is_routed(&self) -> bool {
         false

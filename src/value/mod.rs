@@ -58,6 +58,7 @@ pub(crate) use {
     callback::{check_callback, read_parameter, write_output, write_result},
     compare::{same_layout, same_signature},
     extra::Extra,
+    float::widen,
     managed::Frees,
     memory::{read_member, write_member},
     place::in_member,

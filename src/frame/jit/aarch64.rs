@@ -20,6 +20,7 @@ pub const FRAME_POINTER: u8 = 29;
 pub const RECEIVER: u8 = 7;
 pub const DISPLACED: u8 = 17;
 pub const RETURNED_ADDRESS: Option<u8> = None;
+pub const TAGGED: [u8; 2] = [0, 1];
 pub const RETURNS_FLOATS: bool = false;
 pub const DWARF_FRAME_POINTER: u8 = 29;
 pub const DWARF_RETURN_ADDRESS: u8 = 30;

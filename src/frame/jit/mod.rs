@@ -17,11 +17,13 @@ use std::sync::Arc;
 use self::machine::Assembler;
 use self::memory::Code;
 use self::shared::Shared;
+use super::scalar::Scalar;
 use super::shortcuts::{Binding, Compiled, FrameEntry, Returns, Shortcuts, ValuesEntry};
 use super::{CallIn, CallOut, Caller, Entrance, Entry, Receiver, Router};
 use crate::abi::{Plan, Shape};
 use crate::error::{Result, error};
 use crate::types::limits;
+use crate::value::Value;
 
 /// Entry points start where the processor fetches best.
 const ENTRY_ALIGN: usize = 16;
@@ -115,19 +117,34 @@ unsafe impl CallIn for Jit {
     }
 
     fn prepare(&self, shape: &Shape, _: Router) -> Result<Arc<dyn Entrance>> {
-        let mut code = Assembler::new();
-        stubs::callback(&mut code, shape, &plan(shape)?);
+        let (plan, mut code) = (plan(shape)?, Assembler::new());
+        stubs::callback(&mut code, shape, &plan, &[]);
+        let with_values = Scalar::of_each(shape).filter(|_| shape.frame_align() <= size_of::<Value>()).map(|scalars| {
+            code.align(ENTRY_ALIGN);
+            stubs::callback(&mut code, shape, &plan, &scalars)
+        });
         trampolines::reserve()?;
-        Ok(Arc::new(CallbackStub(Shared::new(&code.finish())?)))
+        Ok(Arc::new(CallbackStubs { stub: Shared::new(&code.finish())?, with_values }))
     }
 }
 
-struct CallbackStub(Arc<Shared>);
+struct CallbackStubs {
+    stub: Arc<Shared>,
+    with_values: Option<usize>,
+}
 
 // SAFETY: the stub runs the plan backward, and a trampoline is not touched after its jump.
-unsafe impl Entrance for CallbackStub {
+unsafe impl Entrance for CallbackStubs {
     unsafe fn open(&self, receiver: *const Receiver) -> Result<Entry> {
-        trampolines::open(self.0.code.address(0), receiver)
+        trampolines::open(self.stub.code.address(0), receiver)
+    }
+
+    fn writes_values(&self) -> bool {
+        self.with_values.is_some()
+    }
+
+    unsafe fn open_with_values(&self, receiver: *const Receiver) -> Result<Entry> {
+        trampolines::open(self.stub.code.address(self.with_values.unwrap_or(0)), receiver)
     }
 
     unsafe fn open_direct(&self, receiver: *const Receiver, direct: *const c_void) -> Result<Entry> {

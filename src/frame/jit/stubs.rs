@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::emit::{Mem, Source, result_address, width};
 use super::machine::{
-    Assembler, DISPLACED, FRAME, FRAME_POINTER, INPUT, PARAMETERS, RECEIVER, RETURNS_FLOATS, STACK_POINTER, TARGET,
-    WIN64_PRESERVED,
+    Assembler, DISPLACED, FRAME, FRAME_POINTER, INPUT, PARAMETERS, RECEIVER, RETURNS_FLOATS, STACK_POINTER, TAGGED,
+    TARGET, WIN64_PRESERVED,
 };
 use crate::abi::Register::{self, Int, Vector};
 use crate::abi::{How, Location, Move, Plan, Shape};
@@ -132,7 +132,7 @@ pub fn from_pointers(code: &mut Assembler, shape: &Shape, plan: &Plan) -> Option
     })
 }
 
-/// The frame of a stub that C calls: from the stack pointer up, the outgoing area, then a frame of
+/// The frame of a stub that C calls: from the stack pointer up, `below` bytes of its own, then a frame of
 /// the incoming arguments, then the registers that the caller expects back.
 struct Incoming {
     frame: Mem,
@@ -140,9 +140,7 @@ struct Incoming {
 }
 
 impl Incoming {
-    fn enter(code: &mut Assembler, shape: &Shape, plan: &Plan, outgoing: Option<&Plan>) -> Self {
-        let (below, align) =
-            outgoing.map_or((0, shape.frame_align().max(16) as u32), |out| (out.stack_size, out.stack_align));
+    fn enter(code: &mut Assembler, shape: &Shape, plan: &Plan, below: u32, align: u32) -> Self {
         let preserved = if plan.convention == Convention::Win64 { WIN64_PRESERVED } else { &[] };
         let this = Self { frame: Mem::at(STACK_POINTER, below as usize), preserved };
         code.enter(
@@ -170,13 +168,29 @@ impl Incoming {
     }
 }
 
-/// Where a trampoline jumps: it fills a frame, and passes it to the receiver.
-pub fn callback(code: &mut Assembler, shape: &Shape, plan: &Plan) {
+/// Where a trampoline jumps: it fills a frame, and passes it to the receiver. Just below the frame
+/// it writes a `Value` for each of `scalars`, which are all the arguments or none.
+pub fn callback(code: &mut Assembler, shape: &Shape, plan: &Plan, scalars: &[Scalar]) -> usize {
+    let entry = code.here();
     code.transfer(Int(TARGET), Int(RECEIVER));
     if plan.arguments.iter().any(|part| part.location == Location::Register(Int(RECEIVER))) {
         code.transfer(Int(RECEIVER), Int(DISPLACED));
     }
-    let incoming = Incoming::enter(code, shape, plan, None);
+    let (below, align) = (size_of::<Value>() * scalars.len(), shape.frame_align().max(16));
+    let incoming = Incoming::enter(code, shape, plan, below as u32, align as u32);
+    for (nth, (&scalar, slot)) in scalars.iter().zip(shape.arguments()).enumerate() {
+        let value = Mem::at(STACK_POINTER, nth * size_of::<Value>());
+        let (from, size) = (incoming.frame.plus(slot.offset as u32), slot.ty.size() as u32);
+        if matches!(scalar, Scalar::U64 | Scalar::Address | Scalar::Single | Scalar::Bool) {
+            code.load(if scalar == Scalar::Single { Vector(0) } else { Int(0) }, from, size, false);
+            code.tag_result(Some(scalar));
+        } else {
+            code.load(Int(TAGGED[1]), from, size, scalar.narrow_int().is_some_and(|(_, signed)| signed));
+            code.constant(TAGGED[0], scalar.tag());
+        }
+        code.store(value, Int(TAGGED[0]), 8);
+        code.store(value.plus(8), Int(TAGGED[1]), 8);
+    }
     code.transfer(Int(PARAMETERS[0]), Int(TARGET));
     code.address(PARAMETERS[1], incoming.frame);
     code.load(Int(TARGET), Mem::at(TARGET, 0), 8, false);
@@ -186,6 +200,7 @@ pub fn callback(code: &mut Assembler, shape: &Shape, plan: &Plan) {
         None => code.pass_result(plan, incoming.frame),
     }
     incoming.leave(code);
+    entry
 }
 
 /// A function of the `outer` shape that calls `function`, of the `inner` one. Each of its arguments
@@ -214,7 +229,7 @@ pub fn bound(
         code.jump(TARGET);
         return entry;
     }
-    let incoming = Incoming::enter(code, outer, outer_plan, Some(inner));
+    let incoming = Incoming::enter(code, outer, outer_plan, inner.stack_size, inner.stack_align);
     let mut slots = outer.arguments().iter().map(|slot| Source::Slot(incoming.frame.plus(slot.offset as u32)));
     let sources: Sources =
         constants.iter().filter_map(|bytes| bytes.map(Source::Constant).or_else(|| slots.next())).collect();

@@ -22,6 +22,8 @@ pub const RECEIVER: u8 = 9;
 pub const DISPLACED: u8 = 10;
 /// Where a function returns the address of a result in memory.
 pub const RETURNED_ADDRESS: Option<u8> = Some(0);
+/// Where a function returns the two halves of a `Tagged`.
+pub const TAGGED: [u8; 2] = [0, 2];
 /// Whether a `Returned` takes its second half from the first vector register.
 pub const RETURNS_FLOATS: bool = true;
 pub const DWARF_FRAME_POINTER: u8 = 6;
