@@ -92,6 +92,13 @@ impl Inside {
         }
     }
 
+    /// The innermost running callback again, for paths that would otherwise have to keep it in registers.
+    pub fn recover() -> (Self, usize) {
+        let (stack, depth) = (Stack::own(), depth() - 1);
+        let entry = stack.entries()[depth].load(Relaxed);
+        (Self { stack, depth, was_in_call: entry & IN_CALL != 0 }, entry & !IN_CALL)
+    }
+
     /// Makes the next [`try_enter`](Self::try_enter) succeed.
     #[cold]
     pub fn make_room() {

@@ -124,11 +124,6 @@ impl<'a> Frame<'a> {
         Userdata::from_ptr(unsafe { self.start.add(offset as usize).cast::<*const c_void>().read() })
     }
 
-    #[inline(never)]
-    fn write_other_result(&mut self, result: Value) -> Result<()> {
-        self.write_result(&result)
-    }
-
     fn parameters(&self) -> impl Iterator<Item = (&'a Type, &'a Slot)> + use<'a> {
         self.shape().signature().params().iter().map(|param| param.ty()).zip(self.shape().arguments())
     }
@@ -189,27 +184,34 @@ pub(super) unsafe fn run_with_values(
     let Some(count) = prepared.written_values else { return run_with_converted(frame(), &closure) };
     // SAFETY: the entry was opened with values, so the builder wrote that many before the frame.
     let values = unsafe { std::slice::from_raw_parts(start.cast::<Value>().sub(count), count) };
-    finish(frame(), closure(&mut Arguments { values, frame: frame() })?)
+    finish(frame(), closure(&mut Arguments { values, frame: frame() }))
 }
 
 #[inline(never)]
-fn run_with_converted(frame: Frame, closure: &dyn for<'a> Fn(&mut Arguments<'a>) -> Result<Value<'a>>) -> Result<()> {
+fn run_with_converted(frame: Frame, closure: &impl for<'a> Fn(&mut Arguments<'a>) -> Result<Value<'a>>) -> Result<()> {
     let mut values = SmallVec::<[Value; INLINE_VALUES]>::new();
     frame.read_arguments(&mut values)?;
-    let result = closure(&mut Arguments { values: &values, frame: Frame { ..frame } })?;
-    finish(frame, result)
+    let outcome = closure(&mut Arguments { values: &values, frame: Frame { ..frame } });
+    finish(frame, outcome)
 }
 
 #[inline(always)]
-fn finish(mut frame: Frame, result: Value) -> Result<()> {
-    match frame.prepared.result.and_then(|scalar| scalar.accept(&result)) {
-        Some(word) => {
-            // SAFETY: a frame starts with a word for a scalar result.
-            unsafe { frame.start.cast::<u64>().write(word) };
-            // It is a scalar, with nothing to drop.
-            std::mem::forget(result);
-            Ok(())
-        }
-        None => frame.write_other_result(result),
+fn finish(frame: Frame, outcome: Result<Value>) -> Result<()> {
+    #[cold]
+    #[inline(never)]
+    fn other(mut frame: Frame, outcome: Result<Value>) -> Result<()> {
+        frame.write_result(&outcome?)
     }
+
+    let word = match (&outcome, frame.prepared.result) {
+        (Ok(result), Some(scalar)) => scalar.accept(result),
+        (Ok(Value::Void), None) if frame.prepared.is_void => Some(0),
+        _ => None,
+    };
+    let Some(word) = word else { return other(frame, outcome) };
+    // SAFETY: a frame starts with a word for the result.
+    unsafe { frame.start.cast::<u64>().write(word) };
+    // It is a scalar, with nothing to drop.
+    std::mem::forget(outcome);
+    Ok(())
 }

@@ -123,7 +123,7 @@ fn values_body(
 fn raw_body(closure: impl Fn(&mut Frame) -> Result<()>) -> impl Fn(&Prepared, *mut u8) -> Result<()> {
     // SAFETY: the frame is one that C filled.
     move |prepared, frame| unsafe {
-        prepared.clear_result(frame);
+        frame.cast::<u64>().write(0);
         closure(&mut Frame::new(prepared, frame))
     }
 }
@@ -157,7 +157,7 @@ impl CallbackOptions<'static, mode::Shared> {
         signature: impl IntoSignature,
         closure: impl Fn(&mut Frame) -> Result<()> + Send + Sync + 'static,
     ) -> Result<Callback> {
-        on_frames(self.prepare(signature)?, self.rare.clone(), Way::Frame, raw_body(closure))
+        on_frames(self.prepare(signature)?, self.rare.clone(), Way::RawFrame, raw_body(closure))
     }
 }
 
@@ -247,7 +247,7 @@ impl<'scope> CallbackOptions<'scope, mode::Local> {
         let closure = RefCell::new(closure);
         self.confined_on_frames(
             signature,
-            Way::Frame,
+            Way::RawFrame,
             raw_body(move |frame| closure.try_borrow_mut().map_err(reentered)?(frame)),
         )
     }
@@ -278,6 +278,6 @@ impl<'scope> CallbackOptions<'scope, mode::Reentrant> {
         signature: impl IntoSignature,
         closure: impl Fn(&mut Frame) -> Result<()> + 'scope,
     ) -> Result<LocalCallback<'scope>> {
-        self.confined_on_frames(signature, Way::Frame, raw_body(closure))
+        self.confined_on_frames(signature, Way::RawFrame, raw_body(closure))
     }
 }

@@ -25,6 +25,7 @@ pub struct Prepared {
     pub words: Box<[(u32, u32)]>,
     pub result: Option<Scalar>,
     pub result_size: usize,
+    pub is_void: bool,
     /// The offset of the first `Pj`.
     pub context: Option<u32>,
     pub entrance: Arc<dyn Entrance>,
@@ -60,6 +61,7 @@ impl Prepared {
             slots: Slots::new(&shape),
             written_values: entrance.writes_values().then_some(shape.arguments().len()),
             words: shape.arguments().iter().map(|slot| (slot.offset as u32, plain_size(&slot.ty))).collect(),
+            is_void: matches!(signature.result().kind(), Kind::Void),
             result_size: signature.result().size(),
             result: Scalar::of(signature.result()),
             context: offset_of(&shape, Role::Context),
@@ -75,22 +77,9 @@ impl Prepared {
     /// # Safety
     ///
     /// `frame` is a frame of this shape.
-    #[inline(always)]
     pub unsafe fn clear_result(&self, frame: *mut u8) {
         // SAFETY: a frame starts with room for the result, and for at least a word.
-        unsafe {
-            frame.cast::<u64>().write(0);
-            if self.result_size > 8 {
-                self.clear_large_result(frame);
-            }
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    unsafe fn clear_large_result(&self, frame: *mut u8) {
-        // SAFETY: as for `clear_result`.
-        unsafe { frame.write_bytes(0, self.result_size) };
+        unsafe { frame.write_bytes(0, self.result_size.max(8)) };
     }
 }
 

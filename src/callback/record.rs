@@ -19,7 +19,7 @@ use crate::value::{Value, write_result};
 pub struct Rare {
     pub fallback: Option<Value<'static>>,
     pub handler: Option<Arc<dyn Fn(Error) + Send + Sync>>,
-    /// The body's own receiver, where [`receive_in_context`] stands in front of it.
+    /// The body's own receiver, where [`receive_unusual`] stands in front of it.
     receive: Option<unsafe extern "C" fn(*const Receiver, *mut u8)>,
 }
 
@@ -74,6 +74,8 @@ pub struct Doors {
 #[derive(Clone, Copy)]
 pub enum Way {
     Frame,
+    /// For a body that may leave its result unset, and zeroes only the first word of it.
+    RawFrame,
     WithValues,
     Direct(*const c_void),
 }
@@ -91,8 +93,8 @@ pub unsafe fn open<'b, Body: 'b>(
     body: Body,
 ) -> Result<Callback> {
     let (mut receive, mut rare) = (doors.receive, rare);
-    if prepared.context.is_some() {
-        Arc::make_mut(rare.get_or_insert_default()).receive = Some(std::mem::replace(&mut receive, receive_in_context));
+    if prepared.context.is_some() || (prepared.result_size > 8 && matches!(doors.way, Way::RawFrame)) {
+        Arc::make_mut(rare.get_or_insert_default()).receive = Some(std::mem::replace(&mut receive, receive_unusual));
     }
     let header = Header { receiver: Receiver { receive }, prepared, entry: Cell::new(None), rare };
     let record = Arc::new(Record { header, body });
@@ -101,7 +103,7 @@ pub unsafe fn open<'b, Body: 'b>(
     // for the doors, and that the body does not depend on `'b`.
     unsafe {
         let entry = match doors.way {
-            Way::Frame => entrance.open(receiver),
+            Way::Frame | Way::RawFrame => entrance.open(receiver),
             Way::WithValues => entrance.open_with_values(receiver),
             Way::Direct(direct) => entrance.open_direct(receiver, direct),
         };
@@ -124,25 +126,26 @@ impl Header {
         // SAFETY: the entry is open while the header lives.
         self.entry.get().map_or(std::ptr::null(), |entry| unsafe { self.prepared.entrance.address(entry) })
     }
+}
 
-    /// Stores the fallback result, and passes the failure on.
-    ///
-    /// # Safety
-    ///
-    /// `frame` has room for the result.
-    #[cold]
-    #[inline(never)]
-    pub unsafe fn fail(&self, failure: Failure, frame: *mut u8) {
-        let Rare { fallback, handler, .. } = self.rare.as_deref().cloned().unwrap_or_default();
-        errno::preserving(|| {
-            // SAFETY: passed on to the caller. The fallback was checked, and a failure leaves zeros.
-            unsafe {
-                self.prepared.clear_result(frame);
-                _ = fallback.map(|value| write_result(self.prepared.shape.result(), frame, &value));
-            }
-            deliver(failure, handler.as_deref());
-        });
-    }
+/// Ends the running callback in failure: stores its fallback result, and passes the failure on.
+///
+/// # Safety
+///
+/// That callback was entered with the exposed address of its record, and `frame` has room for its result.
+#[cold]
+#[inline(never)]
+pub unsafe fn fail(failure: Failure, frame: *mut u8) {
+    let (inside, id) = Inside::recover();
+    // SAFETY: a record lives while it runs. The fallback was checked, and a failure leaves zeros.
+    errno::preserving(|| unsafe {
+        let header = &*std::ptr::with_exposed_provenance::<Header>(id);
+        let Rare { fallback, handler, .. } = header.rare.as_deref().cloned().unwrap_or_default();
+        header.prepared.clear_result(frame);
+        _ = fallback.map(|value| write_result(header.prepared.shape.result(), frame, &value));
+        deliver(failure, handler.as_deref());
+    });
+    inside.leave();
 }
 
 /// Gives the failure of the running callback to the enclosing call, or else to `handler`.
@@ -174,24 +177,27 @@ pub fn catching<T>(body: impl FnOnce() -> Result<T>) -> Result<T, Failure> {
 pub unsafe fn receive<Body>(this: *const Receiver, frame: *mut u8, body: impl Fn(&Record<Body>) -> Result<()>) {
     // SAFETY: passed on to the caller.
     unsafe {
-        let Some(inside) = Inside::try_enter(this.addr()) else { return receive_with_room(this, frame) };
+        let Some(inside) = Inside::try_enter(this.expose_provenance()) else { return receive_with_room(this, frame) };
         let record = &*this.cast::<Record<Body>>();
-        let outcome = catching(|| body(record));
-        if let Err(failure) = outcome {
-            record.header.fail(failure, frame);
+        match catching(|| body(record)) {
+            Ok(()) => inside.leave(),
+            Err(failure) => fail(failure, frame),
         }
-        inside.leave();
     }
 }
 
-/// The receiver of a signature that has a `Pj`, which sets the context and passes the call on.
-unsafe extern "C" fn receive_in_context(this: *const Receiver, frame: *mut u8) {
-    // SAFETY: `open` chose this for a record whose frames have a pointer at that offset.
+/// Stands in front of the receiver of a signature that has a `Pj` or a large result, so that the
+/// others need look for neither.
+unsafe extern "C" fn receive_unusual(this: *const Receiver, frame: *mut u8) {
+    // SAFETY: `open` stored the receiver, and the offset is that of a pointer in this record's frames.
     unsafe {
         let header = &*this.cast::<Header>();
-        let context = frame.add(header.prepared.context.unwrap_unchecked() as usize).cast::<*const c_void>().read();
         let receive = header.rare.as_ref().and_then(|rare| rare.receive).unwrap_unchecked();
-        activity::with_context(context, || receive(this, frame));
+        header.prepared.clear_result(frame);
+        match header.prepared.context.map(|offset| frame.add(offset as usize).cast::<*const c_void>().read()) {
+            Some(context) => activity::with_context(context, || receive(this, frame)),
+            None => receive(this, frame),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use super::Userdata;
 use super::prepared::Prepared;
-use super::record::{Doors, Record, Way, catching, receive};
+use super::record::{Doors, Record, Way, catching, fail, receive};
 use crate::activity::Inside;
 use crate::error::Result;
 use crate::frame::Receiver;
@@ -58,17 +58,21 @@ macro_rules! direct {
         ) -> R::Raw {
             // SAFETY: `typed_doors` checked that the arguments and the result travel in these registers.
             unsafe {
-                let Some(inside) = Inside::try_enter(this.addr()) else {
+                let Some(inside) = Inside::try_enter(this.expose_provenance()) else {
                     return direct_with_room::<A, R, Body>($($int,)* this, $($float,)*);
                 };
                 let (record, arguments) = (&*this, A::take(&[$($int),*], &[$($float.to_bits()),*]));
-                let result = catching(|| (record.body)(&record.header.prepared, arguments)).unwrap_or_else(|failure| {
-                    let mut frame = MaybeUninit::<u64>::uninit();
-                    record.header.fail(failure, frame.as_mut_ptr().cast());
-                    frame.as_ptr().cast::<R::Raw>().read_unaligned()
-                });
-                inside.leave();
-                result
+                match catching(|| (record.body)(&record.header.prepared, arguments)) {
+                    Ok(result) => {
+                        inside.leave();
+                        result
+                    }
+                    Err(failure) => {
+                        let mut frame = MaybeUninit::<u64>::uninit();
+                        fail(failure, frame.as_mut_ptr().cast());
+                        frame.as_ptr().cast::<R::Raw>().read_unaligned()
+                    }
+                }
             }
         }
 

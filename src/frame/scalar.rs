@@ -50,6 +50,11 @@ impl Tagged {
     }
 }
 
+/// Marks a branch as the one to jump to, so that the common case runs straight through.
+#[cold]
+#[inline(always)]
+pub fn out_of_line() {}
+
 /// A C type that fits one word and is in the host's byte order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
@@ -145,6 +150,7 @@ impl Scalar {
                 return Some(words.add(1).read());
             }
         }
+        out_of_line();
         match *value {
             Value::Float(x) if self == Self::Single => {
                 ((x.abs().to_bits() >> 32) < Self::SINGLE_LIMIT.into()).then(|| (x as f32).to_bits().into())

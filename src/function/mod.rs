@@ -28,7 +28,7 @@ use crate::abi::Shape;
 use crate::activity;
 use crate::error::{Error, Result, error};
 use crate::frame::Builder;
-use crate::frame::scalar::{Tagged, tag};
+use crate::frame::scalar::{Tagged, out_of_line, tag};
 use crate::frame::shortcuts::{self, ValuesEntry};
 use crate::syntax::IntoSignature;
 use crate::types::{Signature, Variadic};
@@ -77,11 +77,6 @@ pub(crate) struct Made {
 unsafe extern "C-unwind" fn reject(_: *mut u8, _: *const c_void, _: &shortcuts::Values) -> Tagged {
     Tagged::REJECTED
 }
-
-/// Marks a branch as the one to jump to, so that the quickest calls run straight through.
-#[cold]
-#[inline(always)]
-fn out_of_line() {}
 
 /// Moves a result out of memory a word at a time. Otherwise the compiler keeps the results of both
 /// the quick and the slow way there, and a wide load of what narrow stores just wrote stalls the
