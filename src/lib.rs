@@ -1,4 +1,21 @@
 //! Call any C function, make any callback and read any C struct from one signature string.
+//!
+//! ```
+//! let libm = unsafe { sigcall::Library::open("m") }?;
+//! let pow = libm.function("pow", "Nd Nd->Nd")?;
+//! assert_eq!(unsafe { pow.call(&[2.0.into(), 10.0.into()]) }?.as_f64(), Some(1024.0));
+//! # Ok::<(), sigcall::Error>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Call C | [`Library`], [`Function`], [`Value`] |
+//! | Be called by C | [`Callback`], [`Function::bind`] |
+//! | Read and write structs | [`Layout`] |
+//! | Use headers and `.sig` files | [`Scope`], [`Module`] |
+//! | Give a runtime an FFI | [`ToC`], [`FromC`], [`builtins`] |
+//!
+//! The manual is in the package's `docs` folder.
 
 mod error;
 mod target;
@@ -58,6 +75,8 @@ pub use view::{Buffer, Field, Layout, View, ViewMut};
 /// The examples in the manual run as tests.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../README.md")]
+    mod readme {}
     #[doc = include_str!("../docs/values.md")]
     mod values {}
     #[doc = include_str!("../docs/builders.md")]
