@@ -198,7 +198,8 @@ macro_rules! scalars {
     )+};
 }
 
-scalars!(i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, usize: value => value.as_i128()?.try_into().ok());
+scalars!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize: value => value.as_i128()?.try_into().ok());
+scalars!(i128: value => value.as_i128());
 scalars!(u128: value => value.as_u128());
 scalars!(bool: value => value.as_bool());
 scalars!(f64: value => if let Value::Float(float) = value { Some(*float) } else { None });

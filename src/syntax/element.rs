@@ -54,10 +54,10 @@ impl<'a> Parser<'a> {
                 self.locate(element.text, Type::bit_group(group.base, fields, self.target))?
             }
         };
-        if let Some((align, text)) = element.common.align {
-            if align > self.locate(element.text, ty.clone().complete())?.align() {
-                ty = self.locate(text, ty.aligned(align))?;
-            }
+        if let Some((align, text)) = element.common.align
+            && align > self.locate(element.text, ty.clone().complete())?.align()
+        {
+            ty = self.locate(text, ty.aligned(align))?;
         }
         match element.common.reference {
             Some((output_only, text)) => self.referred(ty, output_only, text),

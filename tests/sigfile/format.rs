@@ -108,6 +108,11 @@ fn what_needs_an_unsupported_type_does_not_stop_the_rest() {
 }
 
 #[test]
+fn an_aligned_pointee_waits_for_its_definition() {
+    assert_eq!(loaded("type p = *$a@16\nstruct a = (Ii)").parse_type("$p").unwrap().to_string(), "*$a@16");
+}
+
+#[test]
 fn long_chains_in_the_worst_order_take_no_stack() {
     let entry = |n| format!("type t{n} = $t{0}\nconst C{n} = C{0} + 1\nfunction f{n} = $t{n}->\n", n + 1);
     let scope = loaded(&((0..10_000).map(entry).collect::<String>() + "type t10000 = Nf\nconst C10000 = 0"));
