@@ -34,11 +34,18 @@ impl SharedObject {
     }
 
     pub fn compile_with(compiler: &mut Command, source: &str) -> Self {
+        Self::try_compile_with(compiler, source).unwrap_or_else(|messages| panic!("{compiler:?} failed:\n{messages}"))
+    }
+
+    /// On failure, gives the compiler's messages.
+    pub fn try_compile_with(compiler: &mut Command, source: &str) -> Result<Self, String> {
         let folder = TempDir::new().unwrap();
         let (input, path) = (folder.path().join("test.c"), folder.path().join("libtest.so"));
         std::fs::write(&input, source).unwrap();
-        run(compiler.args(["-shared", "-fPIC", "-pthread", "-w", "-o"]).args([&path, &input]));
-        Self { path, _folder: folder }
+        compiler.args(["-shared", "-fPIC", "-pthread", "-w", "-o"]).args([&path, &input]);
+        let output = compiler.output().unwrap_or_else(|error| panic!("cannot run {compiler:?}: {error}"));
+        let messages = String::from_utf8_lossy(&output.stderr).into_owned();
+        output.status.success().then_some(Self { path, _folder: folder }).ok_or(messages)
     }
 
     pub fn path(&self) -> &Path {

@@ -1,20 +1,37 @@
 //! Calls through `ffi_call`.
 
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
+use std::mem::transmute;
+use std::sync::Arc;
 
 use libffi::raw::{self, ffi_cif};
 
 use super::description::{Description, Form, Transfer, size_of_carrier};
-use super::scratch::{Scratch, probe_stack};
+use super::scratch::{Scratch, UNPROBED, probe_stack};
 use crate::abi::Shape;
 use crate::frame::Caller;
 
-/// `ffi_call`, declared so that an exception which passes through it is defined behaviour.
-type FfiCall = unsafe extern "C-unwind" fn(*mut ffi_cif, *const c_void, *mut c_void, *mut *mut u8);
-
-/// How many carriers a call that needs no scratch memory may have.
-const FEW: usize = 24;
+/// # Safety
+///
+/// As for libffi's own `ffi_call`.
+#[inline(always)]
+unsafe fn ffi_call(cif: &ffi_cif, function: *const c_void, result: *mut u8, carriers: *mut *mut u8) {
+    // These types may unwind, so that an exception which passes through libffi is defined behaviour.
+    type Carriers = *mut *mut u8;
+    // SAFETY: each type is otherwise that of its function, which does not change a prepared cif.
+    unsafe {
+        // `ffi_call` first looks for large structs to copy, which System V's stack makes needless.
+        // The entry for Go's closures does not, and sets one more register, which C ignores.
+        #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+        transmute::<*const (), unsafe extern "C-unwind" fn(&ffi_cif, *const c_void, *mut u8, Carriers, usize)>(
+            raw::ffi_call_go as *const (),
+        )(cif, function, result, carriers, 0);
+        #[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
+        transmute::<*const (), unsafe extern "C-unwind" fn(&ffi_cif, *const c_void, *mut u8, Carriers)>(
+            raw::ffi_call as *const (),
+        )(cif, function, result, carriers);
+    }
+}
 
 /// Where libffi reads one carrier.
 #[derive(Clone, Copy)]
@@ -39,8 +56,6 @@ pub struct Call {
     staged: Box<[Staged]>,
     /// Where libffi stores the result, if the frame will not do.
     staged_result: Option<usize>,
-    /// The offset of each carrier, if libffi can work on the frame alone and takes little stack.
-    in_frame: Option<Box<[u32]>>,
 }
 
 impl Call {
@@ -77,10 +92,43 @@ impl Call {
         let in_place =
             |part: &Transfer| matches!(part.form, Form::Address { .. }) || (fits_frame && part.within == part.frame);
         let staged_result = (!parts.result.iter().all(in_place)).then(|| scratch.reserve(stored, 16));
-        let is_plain =
-            staged.is_empty() && staged_result.is_none() && sources.len() <= FEW && description.cif.bytes <= 1024;
-        let in_frame = is_plain.then(|| sources.iter().map(|source| source.offset as u32).collect());
-        Self { in_frame, description, scratch, sources: sources.into(), staged: staged.into(), staged_result }
+        Self { description, scratch, sources: sources.into(), staged: staged.into(), staged_result }
+    }
+
+    /// It, or a quicker caller that does the same.
+    pub fn quickest(self) -> Arc<dyn Caller> {
+        let in_place = self.staged.is_empty() && self.staged_result.is_none() && self.stack_taken() < UNPROBED;
+        match self.sources.len() {
+            ..=4 if in_place => Arc::new(InPlace::<4>::new(self)),
+            ..=16 if in_place => Arc::new(InPlace::<16>::new(self)),
+            _ => Arc::new(self),
+        }
+    }
+
+    /// libffi may copy a large argument twice.
+    fn stack_taken(&self) -> usize {
+        2 * self.description.cif.bytes as usize
+    }
+}
+
+/// A call of at most `N` carriers, all of which libffi reads straight from the frame.
+struct InPlace<const N: usize> {
+    description: Description,
+    offsets: [usize; N],
+}
+
+impl<const N: usize> InPlace<N> {
+    fn new(Call { description, sources, .. }: Call) -> Self {
+        Self { description, offsets: std::array::from_fn(|index| sources.get(index).map_or(0, |source| source.offset)) }
+    }
+}
+
+// SAFETY: as for `Call`.
+unsafe impl<const N: usize> Caller for InPlace<N> {
+    unsafe fn call(&self, function: *const c_void, frame: *mut u8) {
+        let mut pointers = self.offsets.map(|offset| frame.wrapping_add(offset));
+        // SAFETY: the carriers and the result lie within the frame.
+        unsafe { ffi_call(&self.description.cif, function, frame, pointers.as_mut_ptr()) }
     }
 }
 
@@ -88,42 +136,6 @@ impl Call {
 // and to scratch memory, and does not touch `errno`.
 unsafe impl Caller for Call {
     unsafe fn call(&self, function: *const c_void, frame: *mut u8) {
-        let Some(offsets) = &self.in_frame else {
-            // SAFETY: passed on to the caller.
-            return unsafe { self.call_staged(function, frame) };
-        };
-        let mut pointers = [MaybeUninit::<*mut u8>::uninit(); FEW];
-        // SAFETY: there are few offsets, and each lies within the frame, which the caller vouches for.
-        unsafe {
-            for (index, offset) in offsets.iter().enumerate() {
-                pointers.get_unchecked_mut(index).write(frame.add(*offset as usize));
-                // Vectorising so short a loop costs more than it saves.
-                std::hint::black_box(());
-            }
-            self.ffi_call(function, frame, pointers.as_mut_ptr().cast());
-        }
-    }
-}
-
-impl Call {
-    /// # Safety
-    ///
-    /// As for `ffi_call`.
-    #[inline(always)]
-    unsafe fn ffi_call(&self, function: *const c_void, result: *mut u8, pointers: *mut *mut u8) {
-        // SAFETY: libffi does not change a prepared cif, and the two function types differ only in
-        // whether they may unwind.
-        unsafe {
-            let ffi_call = std::mem::transmute::<*const (), FfiCall>(raw::ffi_call as *const ());
-            ffi_call(std::ptr::from_ref(&self.description.cif).cast_mut(), function, result.cast(), pointers);
-        }
-    }
-
-    /// # Safety
-    ///
-    /// As for [`Caller::call`].
-    #[inline(never)]
-    unsafe fn call_staged(&self, function: *const c_void, frame: *mut u8) {
         let cif = &self.description.cif;
         // SAFETY: the offsets were laid out within the frame and the scratch memory.
         self.scratch.lend(|scratch| unsafe {
@@ -139,10 +151,9 @@ impl Call {
                     transfer.store(frame, scratch.add(*carrier));
                 }
             }
-            // It copies a large argument twice.
-            probe_stack(2 * cif.bytes as usize);
+            probe_stack(self.stack_taken());
             let result = self.staged_result.map_or(frame, |offset| scratch.add(offset));
-            self.ffi_call(function, result, pointers);
+            ffi_call(cif, function, result, pointers);
             if self.staged_result.is_some() {
                 self.description.parts.result.iter().for_each(|part| part.load(result, frame));
             }

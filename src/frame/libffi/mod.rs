@@ -29,7 +29,7 @@ unsafe impl CallOut for Libffi {
     }
 
     fn prepare(&self, shape: &Shape) -> Result<Arc<dyn Caller>> {
-        Ok(Arc::new(call::Call::new(describe(shape, Direction::Out)?, shape)))
+        Ok(call::Call::new(describe(shape, Direction::Out)?, shape).quickest())
     }
 }
 

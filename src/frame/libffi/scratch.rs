@@ -9,6 +9,8 @@ const SMALL: usize = 512;
 /// Enough for a pointer and a word for each of the most arguments that a function can have.
 const LARGE: usize = 20 << 10;
 const PAGE: usize = 4096;
+/// Less stack than this cannot reach past a guard page.
+pub const UNPROBED: usize = PAGE / 2;
 
 #[repr(align(16))]
 struct Room<const N: usize>(MaybeUninit<[u8; N]>);
@@ -65,7 +67,7 @@ pub fn probe_stack(bytes: usize) {
         }
         black_box(&mut page);
     }
-    if bytes >= PAGE / 2 {
+    if bytes >= UNPROBED {
         touch(bytes / PAGE + 1);
     }
 }

@@ -20,9 +20,14 @@ pub struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     pub fn compile(cases: &'a [Case], compiler: &mut Command) -> Self {
-        let object = SharedObject::compile_with(compiler, &source::program(cases));
+        Self::try_compile(cases, compiler).unwrap_or_else(|messages| panic!("{compiler:?} failed:\n{messages}"))
+    }
+
+    /// On failure, gives the compiler's messages.
+    pub fn try_compile(cases: &'a [Case], compiler: &mut Command) -> Result<Self, String> {
+        let object = SharedObject::try_compile_with(compiler, &source::program(cases))?;
         // SAFETY: it has no constructors.
-        Self { cases, library: unsafe { Library::open(object.path()) }.unwrap() }
+        Ok(Self { cases, library: unsafe { Library::open(object.path()) }.unwrap() })
     }
 
     pub fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {

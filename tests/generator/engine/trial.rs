@@ -34,8 +34,19 @@ pub struct Trial {
 pub fn run(recipe: &Recipe, seeds: Range<u64>, compiler: impl Fn() -> Command) {
     let mut trial = Trial::default();
     for first in seeds.clone().step_by(BATCH) {
-        let cases: Vec<_> = (first..seeds.end).take(BATCH).map(|seed| Case::draw(seed, recipe)).collect();
-        Batch::compile(&cases, &mut compiler()).subjects().for_each(|subject| trial.every_way(&subject));
+        let mut cases: Vec<_> = (first..seeds.end).take(BATCH).map(|seed| Case::draw(seed, recipe)).collect();
+        while let Err(messages) = Batch::try_compile(&cases, compiler().env("LC_ALL", "C"))
+            .map(|batch| batch.subjects().for_each(|subject| trial.every_way(&subject)))
+        {
+            cases.remove(crashes_compiler(&messages).unwrap_or_else(|| panic!("the compiler failed:\n{messages}")));
+            trial.note("left out, since the compiler crashes on it");
+        }
+        eprintln!(
+            "up to seed {}: {} judged, {} failures",
+            seeds.end.min(first + BATCH as u64),
+            trial.count("signatures"),
+            trial.failures.len()
+        );
         if trial.failures.len() >= 20 {
             break;
         }
@@ -43,6 +54,13 @@ pub fn run(recipe: &Recipe, seeds: Range<u64>, compiler: impl Fn() -> Command) {
     let judged = trial.count("signatures");
     trial.conclude();
     assert!(judged as u64 * 100 >= (seeds.end - seeds.start) * 95, "the compiler could judge only {judged} cases");
+}
+
+/// The index of the case in which gcc met an internal error, as it does for a few on AArch64.
+fn crashes_compiler(messages: &str) -> Option<usize> {
+    let (before, _) = messages.split_once("internal compiler error")?;
+    let (_, name) = before.rsplit_once("In function 'c")?;
+    name.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 impl Trial {
