@@ -19,8 +19,8 @@ pub const ROW_SIZE: usize = 4096;
 pub fn program(cases: &[Case]) -> String {
     let foreign = cases[0].convention == Convention::Win64 && cases[0].target != Target::X86_64Windows;
     let (abi, va) = if foreign { ("__attribute__((ms_abi))", "__builtin_ms_va") } else { ("", "__builtin_va") };
-    // In an `ms_abi` function gcc does not align its own copies any further.
-    let kept_align = if foreign { 16 } else { ROW_SIZE };
+    // Under `ms_abi` and on AArch64, gcc does not align its own copies any further.
+    let kept_align = if foreign || cases[0].target == Target::Aarch64Linux { 16 } else { ROW_SIZE };
     let mut text = format!(
         "#define ABI {abi}
 #define VA_LIST {va}_list
