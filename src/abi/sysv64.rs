@@ -39,6 +39,10 @@ pub(super) struct Classes {
 pub(super) type Known = Memo<usize, Option<Classes>>;
 
 pub(super) fn argument(planner: &mut Planner, ty: &Type) -> Result<()> {
+    if let Some(register) = word_register(planner, ty) {
+        planner.whole(ty, Location::Register(register));
+        return Ok(());
+    }
     if let Some(classes) = classify_whole(planner, ty)? {
         let (ints, vectors) = (planner.used.ints + classes.of(Integer), planner.used.vectors + classes.of(Sse));
         if ints <= INT_ARGUMENTS.len() && vectors <= VECTOR_ARGUMENTS && classes.of(X87) == 0 {
@@ -54,6 +58,22 @@ pub(super) fn argument(planner: &mut Planner, ty: &Type) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Takes a register for the commonest arguments, which need no classes: scalars of one word.
+#[inline]
+fn word_register(planner: &mut Planner, ty: &Type) -> Option<Register> {
+    let used = &mut planner.used;
+    let (register, count) = match ty.kind() {
+        _ if ty.size() > 8 => return None,
+        Kind::Float(_) if used.vectors < VECTOR_ARGUMENTS => (Register::Vector(used.vectors as u8), &mut used.vectors),
+        _ if ty.as_int().is_some() || ty.is_pointer() => {
+            (Register::Int(*INT_ARGUMENTS.get(used.ints)?), &mut used.ints)
+        }
+        _ => return None,
+    };
+    *count += 1;
+    Some(register)
 }
 
 pub(super) fn result(planner: &mut Planner, ty: &Type) -> Result<()> {
