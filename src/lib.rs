@@ -72,11 +72,22 @@ pub use va_list::VaList;
 pub use value::{FromC, ToC, Value};
 pub use view::{Buffer, Field, Layout, View, ViewMut};
 
+#[cfg(doctest)]
+mod compile_fail;
+
 /// The examples in the manual run as tests.
 #[cfg(doctest)]
 mod manual {
     #[doc = include_str!("../README.md")]
     mod readme {}
+    #[doc = include_str!("../docs/calls.md")]
+    mod calls {}
+    #[doc = include_str!("../docs/callbacks.md")]
+    mod callbacks {}
+    #[doc = include_str!("../docs/bind.md")]
+    mod bind {}
+    #[doc = include_str!("../docs/safety.md")]
+    mod safety {}
     #[doc = include_str!("../docs/values.md")]
     mod values {}
     #[doc = include_str!("../docs/builders.md")]
