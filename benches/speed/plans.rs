@@ -6,6 +6,9 @@ use sigcall::{Scope, Target};
 
 use crate::harness::{Table, each};
 
+/// The same arguments, for libffi.
+type Described = fn() -> Vec<Ffi>;
+
 pub fn run() {
     let columns = ["Cif::new", "sysv64", "win64", "aapcs64"];
     let mut table = Table::new("Classifying", &columns, &[("sysv64", "Cif::new")]);
@@ -13,8 +16,7 @@ pub fn run() {
         || vec![Ffi::i32(), Ffi::f64(), Ffi::pointer(), Ffi::f32(), Ffi::i64(), Ffi::i8(), Ffi::f64(), Ffi::i32()];
     let structs =
         || vec![Ffi::structure([Ffi::i32(), Ffi::f64()]), Ffi::structure([Ffi::f32(), Ffi::f32(), Ffi::f32()])];
-    let rows: [(&str, fn() -> Vec<Ffi>); 2] =
-        [("Ii Nd Ip Nf I6 I3 Nd Ii->Ii", scalars), ("(Ii Nd) (Nf Nf Nf)->Ii", structs)];
+    let rows: [(&str, Described); 2] = [("Ii Nd Ip Nf I6 I3 Nd Ii->Ii", scalars), ("(Ii Nd) (Nf Nf Nf)->Ii", structs)];
     for (text, described) in rows {
         let plan = |target| {
             let shape = Shape::new(&Scope::for_target(target).parse_signature(text).unwrap()).unwrap();
