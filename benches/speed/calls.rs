@@ -6,12 +6,12 @@ use std::ffi::{CStr, c_char, c_void};
 use std::hint::black_box;
 
 use libffi::middle::{Cif, Type as Ffi};
-use sigcall::typed::{ByValue, CType};
+use sigcall::typed::ByValue;
 use sigcall::{Builder, Function, Library, Value};
 
 use crate::common::{SharedObject, cc};
 use crate::harness::{Table, each};
-use crate::peer::{Described, at, ffi_call};
+use crate::peer::{Described, at, ffi_call, structs};
 
 const SOURCE: &str = "
 int none(void) { return 1; }
@@ -69,6 +69,8 @@ macro_rules! unchecked {
         start.cast::<$result>().read()
     }};
 }
+
+pub(crate) use unchecked;
 
 macro_rules! row {
     ($table:ident, $function:expr, ($($ty:ty: $value:expr),*) -> $result:ty, |$with:ident| $($rest:expr),*) => {{
@@ -139,18 +141,8 @@ fn strings(library: &Library) {
     table.print();
 }
 
-macro_rules! structs {
-    ($($name:ident($($ty:ty),+) $layout:literal $members:expr;)+) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq)]
-        #[repr(C)]
-        pub struct $name($(pub $ty),+);
-
-        unsafe impl CType for $name {
-            fn c_type() -> sigcall::Result<sigcall::Type> {
-                $layout.parse()
-            }
-        }
-
+macro_rules! described_structs {
+    ($($name:ident => $members:expr;)+) => {$(
         impl Described for $name {
             fn ffi() -> Ffi {
                 Ffi::structure($members)
@@ -160,9 +152,15 @@ macro_rules! structs {
 }
 
 structs! {
-    Point(f64, f64) "Nd Nd" [Ffi::f64(), Ffi::f64()];
-    Tagged(i64, f64) "Il Nd" [Ffi::i64(), Ffi::f64()];
-    Wide([i64; 6]) "([Il;6])" vec![Ffi::i64(); 6];
+    Point(f64, f64) "Nd Nd";
+    Tagged(i64, f64) "Il Nd";
+    Wide([i64; 6]) "([Il;6])";
+}
+
+described_structs! {
+    Point => [Ffi::f64(), Ffi::f64()];
+    Tagged => [Ffi::i64(), Ffi::f64()];
+    Wide => vec![Ffi::i64(); 6];
 }
 
 fn structs(library: &Library) {

@@ -28,10 +28,18 @@ pub fn batch<'a>(work: impl FnMut(u64) + 'a) -> Case<'a> {
 }
 
 impl Case<'_> {
-    fn sample(&mut self, count: u64) -> Duration {
+    /// The time that it takes to do its work `count` times.
+    pub fn sample(&mut self, count: u64) -> Duration {
         let start = Instant::now();
         (self.0)(count);
         start.elapsed()
+    }
+
+    /// The nanoseconds of the middle sample, for a case whose rival on another thread may pause.
+    pub fn median(&mut self) -> f64 {
+        let count = self.calibrate();
+        let mut samples = [(); 101].map(|()| self.sample(count));
+        samples.select_nth_unstable(50).1.as_nanos() as f64 / count as f64
     }
 
     fn calibrate(&mut self) -> u64 {
@@ -64,6 +72,8 @@ pub struct Table {
     columns: Vec<&'static str>,
     ratios: Vec<(usize, usize)>,
     rows: Vec<(String, Vec<f64>)>,
+    /// The names of 1, 1,000, 1,000,000 and 1,000,000,000 of what it holds.
+    units: [&'static str; 4],
 }
 
 impl Table {
@@ -71,7 +81,18 @@ impl Table {
     pub fn new(title: &str, columns: &[&'static str], ratios: &[(&str, &str)]) -> Self {
         let index = |name| columns.iter().position(|column| *column == name).expect("a ratio names a column");
         let ratios = ratios.iter().map(|&(over, under)| (index(over), index(under))).collect();
-        Self { title: title.to_owned(), columns: columns.to_vec(), ratios, rows: Vec::new() }
+        Self {
+            title: title.to_owned(),
+            columns: columns.to_vec(),
+            ratios,
+            rows: Vec::new(),
+            units: ["ns", "µs", "ms", "s"],
+        }
+    }
+
+    /// Makes it a table of sizes.
+    pub fn in_bytes(self) -> Self {
+        Self { units: ["B", "KB", "MB", "GB"], ..self }
     }
 
     /// Times one case for each column.
@@ -87,6 +108,15 @@ impl Table {
 
     /// Prints it, with the geometric mean of each ratio.
     pub fn print(self) {
+        self.print_with(self.rows.len() > 1 && !self.ratios.is_empty());
+    }
+
+    /// Prints it with no mean.
+    pub fn print_rows(self) {
+        self.print_with(false);
+    }
+
+    fn print_with(&self, mean: bool) {
         let line =
             |first: &str, cells: Vec<String>| println!("| {} | {} |", first.replace('|', "\\|"), cells.join(" | "));
         let names =
@@ -95,9 +125,9 @@ impl Table {
         println!("|---|{}", "--:|".repeat(self.columns.len() + self.ratios.len()));
         for (name, times) in &self.rows {
             let ratios = self.ratios.iter().map(|&(over, under)| show_ratio(times[over] / times[under]));
-            line(name, times.iter().map(|&time| show_time(time)).chain(ratios).collect());
+            line(name, times.iter().map(|&time| show_amount(time, self.units)).chain(ratios).collect());
         }
-        if self.rows.len() > 1 && !self.ratios.is_empty() {
+        if mean {
             let means = self.ratios.iter().map(|&(over, under)| {
                 show_ratio(geometric_mean(self.rows.iter().map(|(_, times)| times[over] / times[under])))
             });
@@ -112,10 +142,10 @@ pub fn geometric_mean(ratios: impl Iterator<Item = f64>) -> f64 {
     (logs.iter().sum::<f64>() / logs.len() as f64).exp()
 }
 
-fn show_time(nanoseconds: f64) -> String {
-    let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs"), (1.0, "ns")];
-    let (scale, unit) = units.into_iter().find(|(scale, _)| nanoseconds >= *scale).unwrap_or((1.0, "ns"));
-    if nanoseconds.is_nan() { String::new() } else { format!("{} {unit}", three_digits(nanoseconds / scale)) }
+fn show_amount(amount: f64, units: [&str; 4]) -> String {
+    let power = (1..4).rfind(|&power| amount >= 1e3f64.powi(power)).unwrap_or(0);
+    let scaled = three_digits(amount / 1e3f64.powi(power));
+    if amount.is_nan() { String::new() } else { format!("{scaled} {}", units[power as usize]) }
 }
 
 fn show_ratio(ratio: f64) -> String {

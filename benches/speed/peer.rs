@@ -1,6 +1,8 @@
-//! libffi as its own users drive it: a prepared cif, and an array of pointers to the arguments.
+//! The peers: Python, and libffi as its own users drive it, with a prepared cif and an array of
+//! pointers to the arguments.
 
 use std::ffi::{c_char, c_void};
+use std::process::Command;
 
 use libffi::middle::{Cif, Type};
 
@@ -37,4 +39,26 @@ pub unsafe fn ffi_call<R: Copy>(cif: &Cif, function: *const c_void, arguments: &
 #[inline(always)]
 pub fn at<T>(argument: &T) -> *mut c_void {
     std::ptr::from_ref(argument).cast_mut().cast()
+}
+
+/// Defines `#[repr(C)]` structs, each with the text of its type.
+macro_rules! structs {
+    ($($name:ident($($ty:ty),+) $layout:literal;)+) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        #[repr(C)]
+        pub struct $name($(pub $ty),+);
+
+        unsafe impl sigcall::typed::CType for $name {
+            fn c_type() -> sigcall::Result<sigcall::Type> {
+                $layout.parse()
+            }
+        }
+    )+};
+}
+
+pub(crate) use structs;
+
+/// The Python that `PYTHON` names, or else the system's, which its package of NumPy is for.
+pub fn python() -> Command {
+    Command::new(std::env::var_os("PYTHON").unwrap_or("/usr/bin/python3".into()))
 }

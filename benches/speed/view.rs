@@ -1,13 +1,13 @@
 //! Handles, paths and columns, beside Rust that is written for the one layout.
 
 use std::hint::black_box;
-use std::process::Command;
 
 use sigcall::Layout;
 use sigcall::view::FieldType;
 
 use crate::common;
 use crate::harness::{Table, each, time};
+use crate::peer::python;
 
 const RECORD: &str = "id:I5u stamp:I5un x:Nd I5u{kind:3,level:11} I4n{flags:3,offset:13} pos:[(x:Nf y:Nf);2] mass:Nd";
 const SIZE: usize = 48;
@@ -171,10 +171,7 @@ records, reals, words = numpy.ones(count, layout), numpy.ones(count, 'f8'), nump
 for to, source in [(reals, records['x']), (words, records['stamp']), (records['x'], reals)]:
     print(1e9 * min(timeit.repeat(lambda: numpy.copyto(to, source), number=1, repeat=5 + 2_000_000 // count)))
 ";
-    let output = common::run(Command::new("/usr/bin/python3").env("NUMPY_MADVISE_HUGEPAGE", huge_pages).args([
-        "-c",
-        SCRIPT,
-        &records.to_string(),
-    ]));
+    let output =
+        common::run(python().env("NUMPY_MADVISE_HUGEPAGE", huge_pages).args(["-c", SCRIPT, &records.to_string()]));
     output.lines().map(|line| line.parse().unwrap()).collect::<Vec<_>>().try_into().unwrap()
 }
