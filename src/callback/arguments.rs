@@ -84,13 +84,18 @@ impl<'a> Frame<'a> {
     /// Appends the arguments to `values`, as a runtime's own values or as [`Value`]s.
     #[inline]
     pub fn read_arguments<V: FromC<'a>>(&self, values: &mut impl Extend<V>) -> Result<()> {
+        self.for_each_argument(|value| values.extend([value]))
+    }
+
+    #[inline(always)]
+    fn for_each_argument<V: FromC<'a>>(&self, mut take: impl FnMut(V)) -> Result<()> {
         // C may pass one place as an input and as an output, so then the inputs are copied.
         let borrows = !self.parameters().any(|(ty, _)| matches!(ty.kind(), Kind::Reference { .. }));
         let mut count = 0;
         for (ty, slot) in self.parameters() {
             let receive = |value| {
                 count += 1;
-                values.extend([value]);
+                take(value);
             };
             // SAFETY: C filled the slot, and lends what it points to until the callback returns.
             unsafe { read_parameter(ty, &slot.ty, self.start.add(slot.offset), borrows, receive) }
@@ -190,7 +195,7 @@ pub(super) unsafe fn run_with_values(
 #[inline(never)]
 fn run_with_converted(frame: Frame, closure: &impl for<'a> Fn(&mut Arguments<'a>) -> Result<Value<'a>>) -> Result<()> {
     let mut values = SmallVec::<[Value; INLINE_VALUES]>::new();
-    frame.read_arguments(&mut values)?;
+    frame.for_each_argument(|value| values.push(value))?;
     let outcome = closure(&mut Arguments { values: &values, frame: Frame { ..frame } });
     finish(frame, outcome)
 }

@@ -1,9 +1,9 @@
 //! [`CallbackQueue`]: calls from other threads, run on the owner's thread.
 
 use std::marker::PhantomData;
-use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
-use std::time::Duration;
+use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel, sync_channel};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 
 use super::record::catching;
 use crate::activity::Failure;
@@ -12,6 +12,22 @@ use crate::sys::errno;
 
 /// `None` only wakes the owner.
 type Job = Option<Box<dyn FnOnce() + Send>>;
+
+/// Waits for a message. It polls first, since most calls take far less time than waking a thread does.
+fn receive<T>(channel: &Receiver<T>) -> Option<T> {
+    static PATIENCE: LazyLock<Duration> = LazyLock::new(|| {
+        let has_another_core = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
+        Duration::from_micros(if has_another_core { 30 } else { 0 })
+    });
+    let start = Instant::now();
+    while start.elapsed() < *PATIENCE {
+        match channel.try_recv() {
+            Err(TryRecvError::Empty) => std::hint::spin_loop(),
+            outcome => return outcome.ok(),
+        }
+    }
+    channel.recv().ok()
+}
 
 /// The sending end of a queue.
 #[derive(Clone)]
@@ -73,7 +89,7 @@ impl CallbackQueue {
                 if let Ok(outcome) = outcome.try_recv() {
                     return outcome.unwrap_or_else(|payload| std::panic::resume_unwind(payload));
                 }
-                self.jobs.recv().into_iter().flatten().for_each(|job| job());
+                receive(&self.jobs).into_iter().flatten().for_each(|job| job());
             }
         })
     }
@@ -111,7 +127,8 @@ impl Mailbox {
         let job = unsafe { std::mem::transmute::<Box<dyn FnOnce() + Send + '_>, Box<dyn FnOnce() + Send>>(job) };
         _ = self.jobs.send(Some(job));
         let woken = catching(|| Ok(self.wake.as_ref().map(|wake| wake())));
-        let (outcome, after) = outcome.recv().map_err(|_| error!(Callback, "the callback's queue has been dropped"))?;
+        let (outcome, after) =
+            receive(&outcome).ok_or_else(|| error!(Callback, "the callback's queue has been dropped"))?;
         errno::set_errno(after);
         woken.and(outcome.into_inner()).or_else(Failure::raise)
     }

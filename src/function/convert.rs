@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use super::prepared::{Prepared, ScalarStep};
+use super::prepared::{Prepared, ScalarStep, Step};
 use crate::activity::{self, Failure};
 use crate::error::{Error, Result};
 use crate::frame::scalar::{Tagged, tag};
@@ -20,7 +20,7 @@ pub trait Way<A, R> {
         None
     }
 
-    /// A scalar result, if it is a [`Value`].
+    /// A scalar result or output, unless it needs converting in full.
     ///
     /// # Safety
     ///
@@ -109,6 +109,10 @@ impl Prepared {
                     continue;
                 }
                 let values = arguments.get_unchecked(step.values.start as usize..step.values.end as usize);
+                if let Some(word) = referred_word(step, values) {
+                    slot.cast::<*mut u64>().write(temporaries.hold(word)?);
+                    continue;
+                }
                 let ty = params.get_unchecked(usize::from(step.param)).ty();
                 (temporaries.write_argument(ty, &step.passed_as, slot, values))
                     .map_err(|error| self.in_argument(error, step.param, step.values.start))?;
@@ -123,7 +127,7 @@ impl Prepared {
             let failure = if tagged.tag == tag::REJECTED {
                 self.write_nulls(frame);
                 for step in &self.scalars {
-                    self.write_scalar::<A, R, W>(step, arguments, frame, &mut temporaries)?;
+                    self.write_scalar(step, arguments, frame, &mut temporaries)?;
                 }
                 let mut failure = None;
                 way.around(|| {
@@ -134,10 +138,7 @@ impl Prepared {
                     temporaries.called(self.signature.result(), frame);
                     failure = activity::settle();
                 });
-                tagged = self
-                    .result
-                    .filter(|_| W::as_values(arguments).is_some())
-                    .map_or(Tagged::VOID, |scalar| scalar.tagged(frame));
+                tagged = self.result.map_or(Tagged::VOID, |scalar| scalar.tagged(frame));
                 failure
             } else {
                 temporaries.called(self.signature.result(), frame);
@@ -150,8 +151,16 @@ impl Prepared {
 
             if self.output_count > 0 {
                 for (nth, step) in self.steps.iter().filter(|step| step.is_output).enumerate() {
+                    let slot = frame.add(step.offset as usize);
+                    let start = slot.cast::<*const u8>().read();
+                    if let Some(scalar) = step.referent.filter(|_| !start.is_null())
+                        && let Some(value) = W::from_tagged(scalar.tagged(start))
+                    {
+                        way.output(step.param.into(), value);
+                        continue;
+                    }
                     let ty = params.get_unchecked(usize::from(step.param)).ty();
-                    let value = (temporaries.read_output(ty, frame.add(step.offset as usize)))
+                    let value = (temporaries.read_output(ty, slot))
                         .map_err(|error| error.within(format_args!("output {}", nth + 1)))?;
                     way.output(step.param.into(), value);
                 }
@@ -167,7 +176,7 @@ impl Prepared {
     ///
     /// `step` is one of ours, and `arguments` and `frame` are those of a call.
     #[inline(always)]
-    unsafe fn write_scalar<A: ToC, R, W: Way<A, R>>(
+    unsafe fn write_scalar<A: ToC>(
         &self,
         step: &ScalarStep,
         arguments: &[A],
@@ -178,17 +187,23 @@ impl Prepared {
         // SAFETY: passed on to the caller. A scalar is passed as its own type.
         unsafe {
             let slot = frame.add(step.offset as usize);
-            if let Some(word) =
-                W::as_values(arguments).and_then(|values| step.scalar.accept(values.get_unchecked(index)))
-            {
+            let argument = arguments.get_unchecked(index);
+            if let Some(word) = argument.as_value().and_then(|value| step.scalar.accept(value)) {
                 slot.cast::<u64>().write(word);
                 return Ok(());
             }
             let ty = self.signature.params().get_unchecked(usize::from(step.param)).ty();
-            (temporaries.write_argument(ty, ty, slot, arguments.get_unchecked(index..=index)))
-                .map_err(|error| self.in_argument(error, step.param, step.value))
+            temporaries.write_word(ty, slot, argument).map_err(|error| self.in_argument(error, step.param, step.value))
         }
     }
+}
+
+/// The word that an `r` or `o` of a scalar starts with, unless it needs converting.
+#[inline(always)]
+fn referred_word<A: ToC>(step: &Step, values: &[A]) -> Option<u64> {
+    let scalar = step.referent?;
+    // A null value stands for the reference itself.
+    values.first().map_or(Some(0), |value| scalar.accept(value.as_value().filter(|value| !value.is_null())?))
 }
 
 /// The way of [`Value`]s, whose outputs go to a closure.
@@ -218,7 +233,16 @@ pub struct Hosted<'o, R, F> {
     pub release: Option<F>,
 }
 
-impl<A, R, F: FnOnce() -> G, G> Way<A, R> for Hosted<'_, R, F> {
+impl<'r, A, R: FromC<'r>, F: FnOnce() -> G, G> Way<A, R> for Hosted<'_, R, F> {
+    #[inline(always)]
+    unsafe fn from_tagged(Tagged { tag, payload }: Tagged) -> Option<R> {
+        match tag {
+            tag::INT => R::int(payload as i64).ok(),
+            tag::FLOAT => R::float(f64::from_bits(payload)).ok(),
+            _ => None,
+        }
+    }
+
     #[inline(always)]
     fn around(&mut self, c_function: impl FnOnce()) {
         let _guard = self.release.take().map(|release| release());

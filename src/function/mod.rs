@@ -325,7 +325,10 @@ impl Function {
             if arguments.len() < fixed || self.signature().variadic() != Variadic::Open {
                 return Err(self.wrong_count(arguments.len()));
             }
-            prepared = variants.find(prepared, builder, &extra_types(arguments, fixed)?, &mut spare)?;
+            prepared = match variants.known(&arguments[fixed..]) {
+                Some(known) => known,
+                None => variants.find(prepared, builder, &extra_types(arguments, fixed)?, &mut spare)?,
+            };
         }
         // SAFETY: the values have been counted, and the caller vouches for the call.
         unsafe {

@@ -27,6 +27,8 @@ pub struct Step {
     pub param: u16,
     pub is_context: bool,
     pub is_output: bool,
+    /// What its `r` or `o` refers to, if that is a number or an address.
+    pub referent: Option<Scalar>,
     pub values: std::ops::Range<u32>,
     pub offset: u32,
 }
@@ -51,6 +53,11 @@ pub struct Prepared {
     caller: Arc<dyn Caller>,
 }
 
+fn referent(ty: &Type) -> Option<Scalar> {
+    let Kind::Reference { to, .. } = ty.kind() else { return None };
+    Scalar::of(to).filter(|scalar| *scalar != Scalar::Bool && to.align() <= align_of::<u64>())
+}
+
 impl Prepared {
     pub fn new(signature: Signature, builder: &Builder, frees: Frees) -> Result<Self> {
         let shape = Shape::new(&signature)?;
@@ -70,6 +77,7 @@ impl Prepared {
                     param: index as u16,
                     is_context: role == Some(Role::Context),
                     is_output: param.is_output(),
+                    referent: referent(param.ty()),
                     values,
                     offset,
                 }),

@@ -36,6 +36,10 @@ impl<A, R, W: Way<A, R>> Way<Merged<'_, A>, R> for WithoutPresets<'_, W, A> {
         self.1.around(c_function);
     }
 
+    fn ran(&mut self) {
+        self.1.ran();
+    }
+
     fn output(&mut self, param: usize, value: R) {
         if self.0.values[param].is_none() {
             self.1.output(param, value);

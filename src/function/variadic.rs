@@ -14,7 +14,11 @@ use crate::value::{Extra, ToC};
 const PLACES: usize = 256;
 const PROBES: usize = 8;
 
+/// The key of a list that is no longer than this stands for no other list of its length.
+const SHORT: usize = 16;
+
 struct Variant {
+    key: u64,
     extras: Box<[Extra]>,
     prepared: Prepared,
 }
@@ -24,7 +28,6 @@ struct Variant {
 pub struct Variants(OnceBox<[OnceBox<Variant>; PLACES]>);
 
 /// The types of the extra arguments, which start at `fixed`.
-#[inline(always)]
 pub fn extra_types<A: ToC>(arguments: &[A], fixed: usize) -> Result<SmallVec<[Extra; 16]>> {
     if arguments.len() - fixed > limits::ARGUMENTS {
         return Err(error!(Limit, "a function has at most {} arguments", limits::ARGUMENTS));
@@ -42,7 +45,32 @@ pub fn listed(signature: &Signature, extras: &[Extra]) -> Result<Signature> {
     signature.without_params().params(signature.params().iter().cloned()).ellipsis().params(extras).build()
 }
 
+#[inline(always)]
+fn key_with(key: u64, extra: Extra) -> u64 {
+    key.rotate_left(u64::BITS / SHORT as u32) ^ (extra as u64 + 1)
+}
+
+/// The places that a list may take, in order.
+#[inline(always)]
+fn probes(places: &[OnceBox<Variant>; PLACES], key: u64) -> impl Iterator<Item = &OnceBox<Variant>> {
+    let first = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize;
+    (0..PROBES).map(move |probe| &places[(first + probe) % PLACES])
+}
+
 impl Variants {
+    /// The call with these extra values, if they are few and it has been prepared.
+    #[inline(always)]
+    pub fn known<A: ToC>(&self, values: &[A]) -> Option<&Prepared> {
+        let (places, mut key) = (self.0.get().filter(|_| values.len() <= SHORT)?, 0);
+        for value in values {
+            key = key_with(key, Extra::of(value).ok()?);
+        }
+        let mut variants = probes(places, key).map_while(OnceBox::get);
+        variants
+            .find(|variant| variant.key == key && variant.extras.len() == values.len())
+            .map(|variant| &variant.prepared)
+    }
+
     /// The call of `open` with `extras`. One that cannot be remembered is put in `spare`.
     pub fn find<'a>(
         &'a self,
@@ -57,10 +85,11 @@ impl Variants {
             })
         };
         let places = self.0.get_or_init(|| Box::new([const { OnceBox::new() }; _]));
-        let hash = extras.iter().fold(0u32, |hash, extra| (hash ^ (*extra as u32 + 1)).wrapping_mul(0x9e37_79b1));
-        for probe in 0..PROBES {
-            let variant = places[((hash >> 24) as usize + probe) % PLACES]
-                .get_or_try_init(|| prepare().map(|prepared| Box::new(Variant { extras: extras.into(), prepared })))?;
+        let key = extras.iter().copied().fold(0, key_with);
+        for place in probes(places, key) {
+            let variant = place.get_or_try_init(|| {
+                prepare().map(|prepared| Box::new(Variant { key, extras: extras.into(), prepared }))
+            })?;
             if *variant.extras == *extras {
                 return Ok(&variant.prepared);
             }

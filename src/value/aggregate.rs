@@ -87,6 +87,12 @@ impl<'r> Names<'r> {
     }
 }
 
+/// Names are short, and a loop beats a call of `memcmp`.
+#[inline(always)]
+pub(super) fn is_called(member: &Member, given: &[u8]) -> bool {
+    member.name().is_some_and(|name| name.len() == given.len() && name.bytes().zip(given).all(|(a, b)| a == *b))
+}
+
 #[inline]
 fn all_named(record: &Record) -> bool {
     let has_names = |inner: &Record| !inner.members().is_empty() && all_named(inner);
@@ -185,11 +191,8 @@ impl<'a> Members<'a> {
     pub(super) fn in_order_of(&self, record: &Record) -> Option<(&[Value<'a>], usize)> {
         let (items, members): (&[Value<'a>], _) = (&self.0.0.items, record.members());
         let Some(source) = &self.0.0.record else {
-            // Names are short, and a loop beats a call of `memcmp`.
-            let is_named = |(member, pair): (&Member, &[Value])| match (member.name(), &pair[0]) {
-                (Some(name), Value::Text(given)) => name.len() == given.len() && name.bytes().eq(given.iter().copied()),
-                _ => false,
-            };
+            let is_named =
+                |(member, pair): (&Member, &[Value])| matches!(&pair[0], Value::Text(name) if is_called(member, name));
             return members.iter().zip(items.chunks_exact(2)).all(is_named).then_some((items, 2));
         };
         let agree = |(a, b): (&Member, &Member)| a.name().is_some() && a.name() == b.name();

@@ -59,6 +59,27 @@ impl<'t> Temporaries<'t> {
         }
     }
 
+    /// As [`write_argument`](Self::write_argument), for a number or address that is passed as it is.
+    ///
+    /// # Safety
+    ///
+    /// `slot` is a word of a frame, and `ty` is no larger.
+    #[inline(always)]
+    pub unsafe fn write_word<V: ToC>(&mut self, ty: &Type, slot: *mut u8, value: &V) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let bytes = unsafe { zeroed(slot, size_of::<u64>()).get_unchecked_mut(..ty.size()) };
+        value.to_c(Place::new(ty, bytes, &mut self.arena, Mode::Call))
+    }
+
+    /// A temporary that holds `word`.
+    #[inline(always)]
+    pub fn hold(&mut self, word: u64) -> Result<*mut u64> {
+        let start = self.arena.allocate(size_of::<u64>(), align_of::<u64>(), false)?.cast();
+        // SAFETY: it was just allocated for a word.
+        unsafe { start.write(word) };
+        Ok(start.as_ptr())
+    }
+
     /// # Safety
     ///
     /// `slot` is that of a `ty`, and has `size` bytes.
@@ -159,10 +180,6 @@ impl<'t> Temporaries<'t> {
         let Kind::Reference { to, .. } = ty.kind() else { return Err(error!(Value, "this parameter is no output")) };
         // SAFETY: the slot holds a pointer to a `to`, or NULL. Nothing is borrowed.
         let (start, mut reader) = unsafe { (slot.cast::<*const u8>().read_unaligned(), Reader::following(false)) };
-        if matches!(to.kind(), Kind::Int(_) | Kind::Float(_) | Kind::Address(_)) && !start.is_null() {
-            // SAFETY: as above.
-            return reader.read(to, unsafe { slice::from_raw_parts(start, to.size()) }, 0);
-        }
         let length = self.arena.notes().find_map(|note| match note {
             Note::Length(noted, length) if *noted == start => Some(*length),
             _ => None,
@@ -197,7 +214,7 @@ pub(super) unsafe fn zeroed<'s>(slot: *mut u8, size: usize) -> &'s mut [u8] {
 #[inline(always)]
 pub(crate) unsafe fn read_result<'a, V: FromC<'a>>(ty: &Type, frame: *const u8) -> Result<V> {
     // SAFETY: the caller's promise. Nothing is borrowed, so the slice's lifetime reaches no value.
-    unsafe { Reader::following(false).read(ty, slice::from_raw_parts(frame, ty.size()), 0) }
+    unsafe { Reader::following(false).read_whole(ty, slice::from_raw_parts(frame, ty.size())) }
 }
 
 /// Whether an argument's bytes and temporaries can be written once and used for every call:

@@ -62,6 +62,12 @@ pub(crate) unsafe fn read_parameter<'a, V: FromC<'a>>(
 ) -> Result<()> {
     // SAFETY: the caller's promise.
     let (bytes, mut reader) = unsafe { (slice::from_raw_parts(slot, slot_ty.size()), Reader::following(borrows)) };
+    let give_referent = |to: &Type, receive: &mut _| {
+        // SAFETY: the slot of an `r` holds NULL or the address of a `to`.
+        let start = unsafe { slot.cast::<*const u8>().read_unaligned() };
+        // SAFETY: as above.
+        !start.is_null() && reader::give_number(to, unsafe { slice::from_raw_parts(start, to.size()) }, receive)
+    };
     match ty.kind() {
         Kind::Address(Address { role: Role::Null | Role::Context, .. }) | Kind::Reference { output_only: true, .. } => {
         }
@@ -72,7 +78,9 @@ pub(crate) unsafe fn read_parameter<'a, V: FromC<'a>>(
         }
         Kind::BitGroup { .. } => read_narrow(ty, bytes, &mut receive)?,
         _ if ty.size() < bytes.len() => read_narrow(ty, bytes, &mut receive)?,
-        _ => receive(reader.read(ty, bytes, 0)?),
+        Kind::Reference { to, .. } if give_referent(to, &mut receive) => {}
+        _ if reader::give_number(ty, bytes, &mut receive) => {}
+        _ => receive(reader.read_whole(ty, bytes)?),
     }
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! The types of the extra arguments of an open `...`, which their values decide.
 
-use super::ToC;
 use super::arena::{Answer, Arena};
 use super::place::{Mode, Place};
+use super::{ToC, Value};
 use crate::error::{Result, error};
 use crate::target::Target;
 use crate::types::{ByteOrder, Int, Precision, Rank, Role, Text, Type};
@@ -25,8 +25,18 @@ pub(crate) enum Extra {
 
 impl Extra {
     /// The type of `value` as an extra argument.
-    #[inline]
+    #[inline(always)]
     pub fn of<V: ToC + ?Sized>(value: &V) -> Result<Self> {
+        match value.as_value() {
+            Some(Value::Int(_)) => Ok(Self::Int),
+            Some(Value::Float(_)) => Ok(Self::Double),
+            Some(Value::Text(_)) => Ok(Self::Text),
+            _ => Self::asked_of(value),
+        }
+    }
+
+    #[inline]
+    fn asked_of<V: ToC + ?Sized>(value: &V) -> Result<Self> {
         static UNTYPED: std::sync::LazyLock<Type> = std::sync::LazyLock::new(|| Type::void(Target::HOST));
         let mut arena = Arena::new();
         value.to_c(Place::new(&UNTYPED, &mut [], &mut arena, Mode::Typing))?;

@@ -95,7 +95,7 @@ fn in_order<'v>(record: &Record, value: &'v Value<'v>) -> Option<(&'v [Value<'v>
 #[inline(always)]
 pub(super) unsafe fn lend(start: *mut u8, value: &Value, arena: &mut Arena) -> bool {
     let string = match value {
-        Value::Text(text) if text.len() <= SHORT_STRING => terminated_copy(text, arena),
+        Value::Text(text) => terminated_copy(text, arena),
         Value::CStr(text) => Some(text.as_ptr().cast()),
         _ => None,
     };
@@ -103,10 +103,13 @@ pub(super) unsafe fn lend(start: *mut u8, value: &Value, arena: &mut Arena) -> b
     string.is_some_and(|string| unsafe { put(start, string.expose_provenance()) })
 }
 
-/// Copies a string and looks for a NUL in it in one pass, a word at a time.
+/// Copies a short string and looks for a NUL in it in one pass, a word at a time.
 #[inline(always)]
-fn terminated_copy(text: &[u8], arena: &mut Arena) -> Option<*const u8> {
+pub(super) fn terminated_copy(text: &[u8], arena: &mut Arena) -> Option<*const u8> {
     const ONES: u64 = u64::MAX / 0xff;
+    if text.len() > SHORT_STRING {
+        return None;
+    }
     let (length, copy) = (text.len(), arena.allocate(text.len() + 1, 8, false).ok()?.as_ptr());
     let mut nuls = 0;
     // SAFETY: each access lies within the first `length` bytes of either, but for the NUL that the copy has room for.

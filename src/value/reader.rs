@@ -8,7 +8,7 @@ use super::place::in_member;
 use super::{DEPTH_LIMIT, FromC, Names, WideFloat, float, memory, scalar, survey, too_deep, wide};
 use crate::error::{Result, error};
 use crate::target::{FloatFormat, Target};
-use crate::types::{Array, Bits, ByteOrder, Float, Int, Kind, Rank, Record, RecordKind, Storage, Text, Type};
+use crate::types::{Array, Bits, ByteOrder, Float, Int, Kind, Rank, Record, RecordKind, Storage, Text, Type, Unit};
 
 /// How many parts that have no bytes of their own one value may have, besides [`SHARERS_PER_BYTE`].
 /// Empty structs and unions of unions can make a few bytes stand for any number of them.
@@ -50,6 +50,17 @@ impl Reader {
             Kind::Address(address) => pointer(load_address(bytes, address.order, ty.target())),
             Kind::Record(record) => self.record(record, bytes, length),
             _ => self.read_other(ty, bytes, length),
+        }
+    }
+
+    /// As [`read`](Self::read), for a whole result or argument, which is often a plain string.
+    #[inline(always)]
+    pub fn read_whole<'a, V: FromC<'a>>(&mut self, ty: &Type, bytes: &'a [u8]) -> Result<V> {
+        match ty.kind() {
+            Kind::Text(Text { storage: Storage::Lent, unit: Unit::Byte, count: None }) if self.follows => {
+                self.c_string(load_pointer(bytes))
+            }
+            _ => self.read(ty, bytes, 0),
         }
     }
 
@@ -208,6 +219,15 @@ impl Reader {
         self.text(&room[..length * unit], unit, target)
     }
 
+    #[inline]
+    fn c_string<'a, V: FromC<'a>>(&self, start: *const u8) -> Result<V> {
+        if start.is_null() {
+            return V::null();
+        }
+        // SAFETY: whoever made this reader vouches for the string.
+        self.text(unsafe { CStr::from_ptr(start.cast()) }.to_bytes(), 1, Target::HOST)
+    }
+
     fn text_at<'a, V: FromC<'a>>(&self, text: &Text, start: *const u8) -> Result<V> {
         if start.is_null() {
             return V::null();
@@ -218,8 +238,7 @@ impl Reader {
         let bytes = |offset: usize, size: usize| unsafe { std::slice::from_raw_parts(start.add(offset), size) };
         let length = match text.count {
             Some(count) => load_count(count, target, bytes(0, count.rank.size(target))),
-            // SAFETY: as above.
-            None if unit == 1 => unsafe { CStr::from_ptr(start.cast()) }.count_bytes(),
+            None if unit == 1 => return self.c_string(start),
             None => (0..).take_while(|index| scalar::load(bytes(index * unit, unit), false) != 0).count(),
         };
         if length > isize::MAX as usize / unit {
@@ -233,6 +252,10 @@ impl Reader {
         if unit == 1 {
             return if self.borrows { V::borrowed_text(bytes) } else { V::text(bytes.into()) };
         }
+        Self::wide_text(bytes, unit, target)
+    }
+
+    fn wide_text<'a, V: FromC<'a>>(bytes: &[u8], unit: usize, target: Target) -> Result<V> {
         let big = ByteOrder::Native.is_big(target);
         match wide::decode(bytes, unit, big) {
             Some(text) => V::text(text.into_bytes().into()),
@@ -253,9 +276,15 @@ pub(crate) unsafe fn read_text<'a, V: FromC<'a>>(text: &Text, start: *const u8) 
 
 /// Adds the common number at the start of `bytes`, or gives `false`. It is made where it will stay,
 /// since moving a value that was just written stalls the processor.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))] // Unoptimised, it would swell each frame of a deep value.
 fn push_number<'a, V: FromC<'a>>(values: &mut Vec<V>, ty: &Type, bytes: &[u8]) -> bool {
-    let mut push = |make: Result<V>| values.len() < values.capacity() && make.map(|value| values.push(value)).is_ok();
+    values.len() < values.capacity() && give_number(ty, bytes, |value| values.push(value))
+}
+
+/// As [`push_number`], to a closure.
+#[inline(always)]
+pub(super) fn give_number<'a, V: FromC<'a>>(ty: &Type, bytes: &[u8], mut receive: impl FnMut(V)) -> bool {
+    let mut push = |make: Result<V>| make.map(&mut receive).is_ok();
     let word = |size: usize, order: ByteOrder| scalar::load(&bytes[..size], order.is_big(ty.target())) as u64;
     match (ty.kind(), ty.size()) {
         (Kind::Int(int), 4) if int.signed => push(V::int((word(4, int.order) as i32).into())),

@@ -101,3 +101,41 @@ fn what_the_runtime_cannot_hold_is_an_error() {
     assert_fails(call("strtold", "S Pz->Nld", &[text("0.1")]), "no exact form");
     assert_eq!(call("strtold", "S Pz->Nld", &[text("0.5")]).unwrap().0, Lisp::Real(0.5));
 }
+
+#[test]
+fn a_nul_is_found_at_any_index_of_a_string() {
+    for (length, index) in
+        [(1, 0), (7, 3), (9, 8), (64, 63), (65, 64), (20_000, 8_191), (20_000, 8_192), (20_000, 19_999)]
+    {
+        let mut bytes = vec![b'x'; length];
+        assert_eq!(call("strlen", "S->Iu", &[Lisp::Text(bytes.clone())]).unwrap().0, Lisp::Integer(length as i64));
+        bytes[index] = 0;
+        assert_fails(call("strlen", "S->Iu", &[Lisp::Text(bytes)]), &format!("NUL at index {index},"));
+    }
+}
+
+#[test]
+fn named_members_may_leave_their_order_at_any_point() {
+    let copy = |names: &[&str]| {
+        let members = names.iter().map(|name| (name.to_string(), Lisp::Integer(name.as_bytes()[0].into())));
+        call("memcpy", "S{4}o (a:Ic b:Ic c:Ic)r Iu->", &[Lisp::Table(members.collect()), Lisp::Integer(3)])
+    };
+    for names in [["a", "b", "c"], ["a", "c", "b"], ["c", "a", "b"]] {
+        assert_eq!(copy(&names).unwrap().1[0], text("abc"));
+    }
+    assert_fails(copy(&["a", "b"]), "`c`");
+    assert_fails(copy(&["a", "b", "c", "a"]), "a: this member is given twice");
+}
+
+#[test]
+fn lists_of_extra_types_are_not_confused() {
+    let snprintf = Library::process().unwrap().function("snprintf", "S{256}o Iu S ...->Ii").unwrap();
+    // Twice, so that the second round finds what the first prepared.
+    for (count, real) in (0..2).flat_map(|_| (0..35).flat_map(|count| [0, 1, 16, 17].map(|real| (count, real)))) {
+        let extra = |nth| if nth == real { ("%g,", Lisp::Real(nth as f64)) } else { ("%ld,", Lisp::Integer(nth)) };
+        let (format, extras): (String, Vec<_>) = (0..count).map(extra).unzip();
+        let (arguments, mut outputs) = ([vec![Lisp::Integer(256), text(&format)], extras].concat(), Vec::new());
+        unsafe { snprintf.invoke::<_, Lisp>(&arguments, &mut outputs) }.unwrap();
+        assert_eq!(outputs, [text(&String::from_iter((0..count).map(|nth| format!("{nth},"))))]);
+    }
+}

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::super::aggregate::is_called;
 use super::super::arena::no_memory;
 use super::super::{memory, survey};
 use super::{Mode, Place, State};
@@ -11,7 +12,7 @@ use crate::types::{Int, Kind, Member, Rank, Record, RecordKind, Text, Type};
 /// Which bits of a union have been decided.
 type Known = SmallVec<[u8; 64]>;
 
-impl<'v> Place<'_, 'v> {
+impl<'p, 'v> Place<'p, 'v> {
     /// The elements of an array or vector, the members of a struct in order, all the members of a
     /// union, the two parts of a complex number, or the units of a string. `write` puts each in its place.
     #[inline]
@@ -139,42 +140,76 @@ impl<'v> Place<'_, 'v> {
         members: impl IntoIterator<Item = (N, T)>,
         mut write: impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
-        self.named_members(&mut members.into_iter(), &mut write)
+        self.named_members(&mut members.into_iter().fuse(), &mut write)
     }
 
+    // It is in parts to keep each frame small, since a chain of `r` members recurses through it.
     fn named_members<N: AsRef<str>, T>(
-        mut self,
+        self,
         given: &mut impl Iterator<Item = (N, T)>,
         write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
         let (Kind::Record(record) | Kind::BitGroup { fields: record, .. }) = self.ty.kind() else {
             return self.otherwise("named members", None, |place| place.named_members(given, write));
         };
-        if self.state.mode == Mode::Measuring {
-            let is_open =
-                |name: &str| record.find(name).filter(|(member, _)| survey::open_array(member.ty()).is_some());
-            let open =
-                given.filter_map(|(name, item)| Some((is_open(name.as_ref())?, item))).max_by_key(|found| found.0.1);
-            return open.map_or(Ok(()), |((member, _), item)| write(item, Place { ty: member.ty(), ..self }));
+        match self.state.mode {
+            Mode::Measuring => self.measure_named(record, given, write),
+            _ => self.named_in_order(record, given, write),
         }
+    }
+
+    fn measure_named<N: AsRef<str>, T>(
+        self,
+        record: &'p Record,
+        given: &mut impl Iterator<Item = (N, T)>,
+        write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
+    ) -> Result<()> {
+        let is_open = |name: &str| record.find(name).filter(|(member, _)| survey::open_array(member.ty()).is_some());
+        let open = given.filter_map(|(name, item)| Some((is_open(name.as_ref())?, item))).max_by_key(|found| found.0.1);
+        open.map_or(Ok(()), |((member, _), item)| write(item, Place { ty: member.ty(), ..self }))
+    }
+
+    /// The members of a struct mostly come in order, and then need no search.
+    fn named_in_order<N: AsRef<str>, T>(
+        mut self,
+        record: &Record,
+        given: &mut impl Iterator<Item = (N, T)>,
+        write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
+    ) -> Result<()> {
         self.state = self.deeper()?;
+        let expected = if record.kind() == RecordKind::Struct { record.members() } else { &[] };
+        let (mut in_order, mut stray) = (0, None);
+        for (name, item) in &mut *given {
+            if !expected.get(in_order).is_some_and(|member| is_called(member, name.as_ref().as_bytes())) {
+                stray = Some((name, item));
+                break;
+            }
+            write(item, self.member(record, in_order)).map_err(|error| error.in_member(name.as_ref()))?;
+            in_order += 1;
+        }
+        if stray.is_none() && in_order == record.members().len() && record.kind() == RecordKind::Struct {
+            return Ok(());
+        }
+        self.named_in_any_order(record, in_order, stray.into_iter().chain(given), write)
+    }
+
+    /// Writes the rest, once the first `written` members have come in order.
+    fn named_in_any_order<N: AsRef<str>, T>(
+        mut self,
+        record: &Record,
+        written: usize,
+        given: impl Iterator<Item = (N, T)>,
+        write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
+    ) -> Result<()> {
         let (mut known, mut seen) = (Known::new(), SmallVec::<[*const Member; 16]>::new());
-        let mut in_order = record.kind() == RecordKind::Struct;
+        seen.extend(record.members()[..written].iter().map(std::ptr::from_ref));
         for (name, item) in given {
-            let (name, next) = (name.as_ref(), seen.len());
-            in_order &= record.members().get(next).and_then(Member::name).is_some_and(|known| **known == *name);
-            let (member, place) = match in_order {
-                true => (&record.members()[next], self.member(record, next)),
-                false => self.reborrow().find(record, name, &mut known)?,
-            };
+            let name = name.as_ref();
+            let (member, place) = self.reborrow().find(record, name, &mut known)?;
             seen.push(member);
             write(item, place).map_err(|error| error.in_member(name))?;
         }
-        if in_order && seen.len() == record.members().len() {
-            Ok(())
-        } else {
-            check_given(record, &mut seen, self.length)
-        }
+        check_given(record, &mut seen, self.length)
     }
 
     #[inline(always)]

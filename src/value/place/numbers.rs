@@ -67,6 +67,9 @@ impl<'v> Place<'_, 'v> {
 
     #[inline(never)]
     fn other_int(self, n: i64) -> Result<()> {
+        if self.state.mode == Mode::Typing {
+            return self.refuse("an integer", Some(Extra::Int));
+        }
         self.otherwise_if_reference(
             |place| place.int(n),
             |place| place.integer(Integer { negative: n < 0, magnitude: n.unsigned_abs().into() }),
@@ -143,6 +146,9 @@ impl<'v> Place<'_, 'v> {
 
     #[inline(never)]
     fn other_float(self, x: f64) -> Result<()> {
+        if self.state.mode == Mode::Typing {
+            return self.refuse("a floating-point number", Some(Extra::Double));
+        }
         self.otherwise_if_reference(|place| place.float(x), |place| place.wide_float(x.into()))
     }
 

@@ -10,6 +10,7 @@ use crate::types::{ByteOrder, Kind, Role, Storage, Text, Type, Unit};
 
 impl<'v> Place<'_, 'v> {
     /// NULL, for any pointer, string, `r` or array argument.
+    #[inline]
     pub fn null(mut self) -> Result<()> {
         if self.ty.is_pointer() || self.has(DECAYED) {
             return self.put_address(std::ptr::null());
@@ -18,7 +19,15 @@ impl<'v> Place<'_, 'v> {
     }
 
     /// An address, for any pointer, string or array argument. With `r` it is the value referred to.
+    #[inline]
     pub fn pointer(mut self, address: *const c_void) -> Result<()> {
+        match self.ty.kind() {
+            Kind::Address(_) | Kind::Pointer(_) => self.put_address(address.cast()),
+            _ => self.other_pointer(address),
+        }
+    }
+
+    fn other_pointer(mut self, address: *const c_void) -> Result<()> {
         let is_direct = match self.referent() {
             Some(to) => address.is_null() || (to.decays() && self.has(DECAYED)),
             None => self.ty.is_pointer(),

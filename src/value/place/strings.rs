@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use super::super::arena::no_memory;
 use super::super::managed::Note;
-use super::super::{Extra, scalar, survey, wide};
+use super::super::{Extra, quick, scalar, survey, wide};
 use super::{DECAYED, FLEETING, Mode, Place, WRITABLE};
 use crate::error::{Error, Result, error};
 use crate::types::{Array, ByteOrder, Enum, Kind, Rank, Storage, Text, Type, Unit};
@@ -18,9 +18,12 @@ impl<'v> Place<'_, 'v> {
             Kind::Text(Text { storage: Storage::Lent, unit: Unit::Byte, count: None })
                 if self.state.mode == Mode::Call =>
             {
-                check_no_nul(text, 1)?;
-                self.put_terminated_copy(text)
+                match quick::terminated_copy(text, self.arena) {
+                    Some(copy) => self.put_address(copy),
+                    None => self.put_terminated_copy(text, true),
+                }
             }
+            Kind::Void => self.refuse("a string", Some(Extra::Text)),
             _ => self.string(text, true),
         }
     }
@@ -72,12 +75,7 @@ impl<'v> Place<'_, 'v> {
             Kind::Array(array) | Kind::Vector(array) if survey::is_character(&array.element) => {
                 self.put_byte_array(array, data, is_text)
             }
-            Kind::Pointer(to) if in_call && takes_bytes(to) => {
-                if is_text && is_char(to) {
-                    check_no_nul(data, 1)?;
-                }
-                self.put_terminated_copy(data)
-            }
+            Kind::Pointer(to) if in_call && takes_bytes(to) => self.put_terminated_copy(data, is_text && is_char(to)),
             Kind::Pointer(to) if in_call && to.as_int().is_some_and(|int| int.rank == Rank::WChar) => {
                 self.put_text(&Text { unit: Unit::WChar, ..Text::LENT }, data)
             }
@@ -96,14 +94,19 @@ impl<'v> Place<'_, 'v> {
         }
     }
 
-    #[inline(always)]
-    fn put_terminated_copy(&mut self, data: &[u8]) -> Result<()> {
+    fn put_terminated_copy(&mut self, data: &[u8], refuses_nul: bool) -> Result<()> {
+        // Each piece is copied while the search has left it in the first cache.
+        const PIECE: usize = 8 << 10;
         let start = self.arena.allocate(data.len() + 1, 1, false)?.as_ptr();
-        // SAFETY: there is room for the data and a NUL, in memory that nothing else uses.
-        unsafe {
-            start.copy_from_nonoverlapping(data.as_ptr(), data.len());
-            start.add(data.len()).write(0);
+        for (piece, at) in data.chunks(PIECE).zip((0..).step_by(PIECE)) {
+            if refuses_nul && let Some(index) = wide::find_nul(piece, 1) {
+                return Err(interior_nul(at + index));
+            }
+            // SAFETY: there is room for the data, in memory that nothing else uses.
+            unsafe { start.add(at).copy_from_nonoverlapping(piece.as_ptr(), piece.len()) };
         }
+        // SAFETY: and for a NUL.
+        unsafe { start.add(data.len()).write(0) };
         self.put_address(start)
     }
 
