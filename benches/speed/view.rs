@@ -1,9 +1,10 @@
 //! Handles, paths and columns, beside Rust that is written for the one layout.
 
+use std::collections::HashMap;
 use std::hint::black_box;
 
-use sigcall::Layout;
 use sigcall::view::FieldType;
+use sigcall::{Layout, Value};
 
 use crate::common;
 use crate::harness::{Table, each, time};
@@ -102,13 +103,25 @@ fn handle_rows(
     assert_eq!(ours, theirs);
 }
 
+/// The peer is written for this layout: a hash table from each whole path to a function that reads it.
 fn paths(layout: &Layout) {
-    let mut table = Table::new("By path, as a Value", &["get", "set"], &[]);
-    let (source, mut target) = (layout.buffer().unwrap(), layout.buffer().unwrap());
-    for path in ["id", "mass", "level", "pos[1].y"] {
+    type Getter = fn(&[u8]) -> Value<'static>;
+    let getters: [(&str, Getter); 4] = [
+        ("id", |record| u32::from_ne_bytes(bytes_at(record, 0)).into()),
+        ("mass", |record| f64::from_ne_bytes(bytes_at(record, 40)).into()),
+        ("level", |record| level(record).into()),
+        ("pos[1].y", |record| f32::from_ne_bytes(bytes_at(record, 32)).into()),
+    ];
+    let mut table =
+        Table::new("By path, as a Value", &["get", "set", "get from a HashMap"], &[("get", "get from a HashMap")]);
+    let (bytes, mut target, by_path) = (noise(1), layout.buffer().unwrap(), HashMap::from(getters));
+    let source = layout.view(&bytes).unwrap();
+    for (path, getter) in getters {
         let value = source.get(path).unwrap();
+        assert_eq!(value, getter(&bytes));
         let get = each(|| source.get(black_box(path)).is_ok());
-        table.row(&format!("`{path}`"), [get, each(|| target.view_mut().set_from(black_box(path), &value).is_ok())]);
+        let set = each(|| target.view_mut().set_from(black_box(path), &value).is_ok());
+        table.row(&format!("`{path}`"), [get, set, each(|| by_path[black_box(path)](&bytes).is_void())]);
     }
     table.print();
 }
