@@ -52,5 +52,5 @@ fn an_error_that_a_callback_throws_ends_the_script_with_its_line() {
     let output = rhai(script.path().to_str().unwrap()).output().unwrap();
     let error = String::from_utf8(output.stderr).unwrap();
     assert_eq!((output.status.code(), &*output.stdout), (Some(1), &b""[..]));
-    assert!(error.contains("no order (line 2"), "{error}");
+    assert!(error.contains("no order") && error.contains("(line 2,"), "{error}");
 }
