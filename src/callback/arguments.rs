@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ops::Deref;
 
 use smallvec::SmallVec;
@@ -182,22 +183,45 @@ impl<'a> Arguments<'a> {
 pub(super) unsafe fn run_with_values(
     prepared: &Prepared,
     start: *mut u8,
-    closure: impl for<'a> Fn(&mut Arguments<'a>) -> Result<Value<'a>>,
+    closure: &impl for<'a> Fn(&mut Arguments<'a>) -> Result<Value<'a>>,
 ) -> Result<()> {
     // SAFETY: passed on to the caller.
     let frame = || unsafe { Frame::new(prepared, start) };
-    let Some(count) = prepared.written_values else { return run_with_converted(frame(), &closure) };
-    // SAFETY: the entry was opened with values, so the builder wrote that many before the frame.
-    let values = unsafe { std::slice::from_raw_parts(start.cast::<Value>().sub(count), count) };
+    let mut converted = Converted::default();
+    let values = match prepared.written_values {
+        // SAFETY: the entry was opened with values, so the builder wrote that many before the frame.
+        Some(count) => unsafe { std::slice::from_raw_parts(start.cast::<Value>().sub(count), count) },
+        None => converted.read(&frame())?,
+    };
+    // The closure is called in one place only, so that it is inlined.
     finish(frame(), closure(&mut Arguments { values, frame: frame() }))
 }
 
-#[inline(never)]
-fn run_with_converted(frame: Frame, closure: &impl for<'a> Fn(&mut Arguments<'a>) -> Result<Value<'a>>) -> Result<()> {
-    let mut values = SmallVec::<[Value; INLINE_VALUES]>::new();
-    frame.for_each_argument(|value| values.push(value))?;
-    let outcome = closure(&mut Arguments { values: &values, frame: Frame { ..frame } });
-    finish(frame, outcome)
+/// The values of a call that had to be converted. Unused, it costs one store and one test.
+#[derive(Default)]
+struct Converted<'a>(ManuallyDrop<Option<SmallVec<[Value<'a>; INLINE_VALUES]>>>);
+
+impl<'a> Converted<'a> {
+    #[inline(never)]
+    fn read(&mut self, frame: &Frame<'a>) -> Result<&[Value<'a>]> {
+        let values = self.0.insert(SmallVec::new());
+        frame.for_each_argument(|value| values.push(value))?;
+        Ok(values)
+    }
+
+    #[inline(never)]
+    fn clear(&mut self) {
+        *self.0 = None;
+    }
+}
+
+impl Drop for Converted<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.0.is_some() {
+            self.clear();
+        }
+    }
 }
 
 #[inline(always)]

@@ -111,10 +111,10 @@ impl<'a> Value<'a> {
     fn as_integer<T: TryFrom<i64> + TryFrom<i128>>(&self) -> Option<T> {
         #[cold]
         #[inline(never)]
-        fn rare(value: &Value) -> Option<i128> {
-            value.as_i128()
+        fn rare<T: TryFrom<i128>>(value: &Value) -> Option<T> {
+            value.as_i128()?.try_into().ok()
         }
-        if let Self::Int(n) = *self { n.try_into().ok() } else { rare(self)?.try_into().ok() }
+        if let Self::Int(n) = *self { n.try_into().ok() } else { rare(self) }
     }
 
     /// An integer that fits.
