@@ -1,8 +1,9 @@
 //! [`CallbackQueue`]: calls from other threads, run on the owner's thread.
 
+use std::cell::Cell;
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel, sync_channel};
-use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use super::record::catching;
@@ -13,19 +14,25 @@ use crate::sys::errno;
 /// `None` only wakes the owner.
 type Job = Option<Box<dyn FnOnce() + Send>>;
 
+/// How long a thread polls before it sleeps: about what waking it would take.
+const POLL: Duration = Duration::from_micros(50);
+
+/// How many waits go with no poll after a vain one, since the other thread may need this one's core.
+const REST: u32 = 256;
+
 /// Waits for a message. It polls first, since most calls take far less time than waking a thread does.
 fn receive<T>(channel: &Receiver<T>) -> Option<T> {
-    static PATIENCE: LazyLock<Duration> = LazyLock::new(|| {
-        let has_another_core = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
-        Duration::from_micros(if has_another_core { 30 } else { 0 })
-    });
-    let start = Instant::now();
-    while start.elapsed() < *PATIENCE {
-        match channel.try_recv() {
-            Err(TryRecvError::Empty) => std::hint::spin_loop(),
-            outcome => return outcome.ok(),
+    thread_local!(static RESTING: Cell<u32> = const { Cell::new(0) });
+    if RESTING.get() == 0 {
+        let start = Instant::now();
+        while start.elapsed() < POLL {
+            match channel.try_recv() {
+                Err(TryRecvError::Empty) => std::hint::spin_loop(),
+                outcome => return outcome.ok(),
+            }
         }
     }
+    RESTING.set(RESTING.get().checked_sub(1).unwrap_or(REST));
     channel.recv().ok()
 }
 

@@ -167,7 +167,7 @@ fn tick(a: i32, b: f64) -> i32 {
 
 /// Calls from another thread that run on this one, beside a round trip through two channels.
 fn queued(sheet: &mut Sheet, job: &Job) {
-    const CALLS: u64 = 200;
+    const CALLS: u64 = 1000;
     type Ends = (Sender<(i32, f64)>, Receiver<i32>);
     fn serving(caller: impl FnOnce(&Ends) + Send) {
         let ((ask, asked), (answer, answered)) = (channel(), channel());
