@@ -131,6 +131,8 @@ impl<'a> Parser<'a> {
         while let Some(entry) = self.entry()? {
             entries.push(entry);
         }
+        // A long list may have nearly as much spare room as it has entries, and they live while it is laid out.
+        entries.shrink_to(64);
         if self.input.rest.starts_with("->") {
             return self.function(entries, start, common);
         }
@@ -168,6 +170,7 @@ impl<'a> Parser<'a> {
         let is_union = entries.iter().any(|entry| matches!(entry, Entry::Bar(_)));
         let is_empty_union = matches!(entries[..], [Entry::Bar(_)]);
         let mut members = Members::default();
+        members.members.reserve_exact(entries.len());
         for entry in entries.into_iter().filter(|_| !is_empty_union) {
             self.add_member(entry, is_union, &mut members)?;
         }
