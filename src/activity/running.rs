@@ -268,13 +268,39 @@ impl Drop for Kept {
             return std::mem::forget(self.0.take());
         }
         drop(self.0.take());
-        let mut garbage = Garbage::new();
-        thread().stack.set(&raw const NO_STACK);
-        REGISTRY.with(|registry| {
-            let own = registry.threads.extract_if(.., |own| own.id == thread().id.get());
-            garbage.push(Box::new(own.collect::<Vec<_>>()));
-            registry.sweep(&mut garbage);
-        });
+        unregister_thread();
+    }
+}
+
+fn unregister_thread() {
+    if depth() > 0 || std::ptr::eq(Stack::own(), &NO_STACK) {
+        return;
+    }
+    let mut garbage = Garbage::new();
+    thread().stack.set(&raw const NO_STACK);
+    REGISTRY.with(|registry| {
+        let own = registry.threads.extract_if(.., |own| own.id == thread().id.get());
+        garbage.push(Box::new(own.collect::<Vec<_>>()));
+        registry.sweep(&mut garbage);
+    });
+}
+
+/// A callback that is the destructor of a pthread key runs after Rust's own destructors, so only
+/// another key can take its thread out of the registry again. Call it under the lock.
+#[cfg(unix)]
+fn unregister_at_the_very_end() {
+    static KEY: std::sync::OnceLock<Option<libc::pthread_key_t>> = std::sync::OnceLock::new();
+    extern "C" fn destructor(_: *mut std::ffi::c_void) {
+        unregister_thread();
+    }
+    // SAFETY: the key is set only if it was made, and its value is never read.
+    unsafe {
+        let mut new = 0;
+        if let Some(key) =
+            KEY.get_or_init(|| (libc::pthread_key_create(&mut new, Some(destructor)) == 0).then_some(new))
+        {
+            libc::pthread_setspecific(*key, std::ptr::dangling());
+        }
     }
 }
 
@@ -296,6 +322,8 @@ pub fn register_thread() -> u64 {
         REGISTRY.with(|registry| {
             registry.threads.push(Registered { id: thread_id(), stack, way_out: None, sent_home: Vec::new() });
             thread().stack.set(&raw const *registry.threads[registry.threads.len() - 1].stack);
+            #[cfg(unix)]
+            unregister_at_the_very_end();
         });
     }
     thread_id()

@@ -12,6 +12,8 @@ pub fn all() -> Vec<libtest_mimic::Trial> {
         a_failure_that_nobody_can_take_aborts,
         calling_a_dropped_callback_aborts,
         a_foreign_exception_aborts,
+        pthread_exit_within_a_call_aborts,
+        a_panic_in_an_error_handler_aborts,
         exit_within_a_callback_is_an_ordinary_exit,
         a_large_frame_does_not_jump_the_guard_page,
     ]
@@ -46,6 +48,16 @@ fn a_foreign_exception_aborts() {
         assert_aborts("C++ exception", || drop(unsafe { small.typed::<(i64,), i64>().unwrap().call((0,)) }));
         assert_aborts("C++ exception", || drop(unsafe { large.call_raw([0u64; 13].as_mut_ptr().cast()) }));
     }
+}
+
+fn pthread_exit_within_a_call_aborts() {
+    let exit = Function::from_address(libc::pthread_exit as _, "Pz->").unwrap();
+    assert_aborts("another unwind", || drop(std::thread::spawn(move || drop(unsafe { exit.call(&[]) })).join()));
+}
+
+fn a_panic_in_an_error_handler_aborts() {
+    let options = Callback::options().on_error(|error| panic!("cannot handle {error}"));
+    assert_aborts("cannot handle no luck", || bare(options.typed("->", || Err::<(), _>("no luck")).unwrap().leak()));
 }
 
 fn exit_within_a_callback_is_an_ordinary_exit() {

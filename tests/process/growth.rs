@@ -12,6 +12,7 @@ pub fn all() -> Vec<libtest_mimic::Trial> {
         bound_functions_leave_nothing,
         new_shapes_leave_nothing,
         threads_leave_nothing,
+        thread_destructors_leave_nothing,
         mixed_work_on_eight_threads_leaves_nothing
     ]
 }
@@ -61,6 +62,14 @@ fn threads_leave_nothing() {
     let function = Callback::typed("->", || ()).unwrap().function().unwrap();
     let call = || std::thread::scope(|scope| scope.spawn(|| unsafe { function.call(&[]) }).join().unwrap());
     assert_flat(1000, |range| range.for_each(|_| assert!(call().unwrap().is_void())));
+}
+
+fn thread_destructors_leave_nothing() {
+    let (destructor, mut key) = (Callback::typed("Ip->", |_: *mut u8| ()).unwrap(), 0);
+    let address = unsafe { std::mem::transmute::<*const _, unsafe extern "C" fn(_)>(destructor.address()) };
+    assert_eq!(unsafe { libc::pthread_key_create(&mut key, Some(address)) }, 0);
+    let set = move || unsafe { libc::pthread_setspecific(key, std::ptr::dangling()) };
+    assert_flat(500, |range| range.for_each(|_| assert_eq!(std::thread::spawn(set).join().unwrap(), 0)));
 }
 
 fn mixed_work_on_eight_threads_leaves_nothing() {
