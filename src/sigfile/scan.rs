@@ -97,7 +97,7 @@ pub(super) fn mentions(layout: &str) -> Vec<Mention<'_>> {
             let modifiers = input.take(take_while1(|c| is_word(c) || matches!(c, '.' | '&' | '@'))).unwrap_or_default();
             input.skip_blanks();
             let by_value = match previous {
-                Some('*') => modifiers.starts_with('@'),
+                Some('*') => false,
                 None if input.rest.is_empty() && modifiers.is_empty() => false,
                 _ => !modifiers.contains(['r', 'o', '&']) || modifiers.contains('@'),
             };

@@ -108,8 +108,9 @@ fn what_needs_an_unsupported_type_does_not_stop_the_rest() {
 }
 
 #[test]
-fn an_aligned_pointee_waits_for_its_definition() {
-    assert_eq!(loaded("type p = *$a@16\nstruct a = (Ii)").parse_type("$p").unwrap().to_string(), "*$a@16");
+fn an_aligned_pointer_does_not_need_its_pointee() {
+    let node = loaded("struct node = (tag:Ic next:*$node@16)").parse_type("$node").unwrap();
+    assert_eq!((node.size(), node.align()), (32, 16));
 }
 
 #[test]
