@@ -1,17 +1,14 @@
 //! Whether something that is declared again is still the same.
 
-use foldhash::HashSet;
-
 use super::fault::Parsed;
 use super::parser::Parser;
 use super::token::Token;
-use crate::types::{Kind, Length, Member, Record, Signature, Type};
+use crate::types::{Kind, Length, Member, Met, Record, Signature, Type};
 
 /// Compares by structure, where `==` takes named types by identity and tells `int32_t` from `int`.
 #[derive(Default)]
 struct Comparison {
-    /// The pairs already met. One that differs ends the whole comparison, so these are all alike.
-    seen: HashSet<(*const Kind, *const Kind)>,
+    met: Met,
     steps: usize,
 }
 
@@ -52,14 +49,12 @@ impl Comparison {
             (Kind::Array(x), Kind::Array(y)) | (Kind::Vector(x), Kind::Vector(y)) => {
                 same_layout && x.length == y.length && self.types(&x.element, &y.element)
             }
-            (Kind::Record(x), Kind::Record(y)) => same_layout && (!self.is_new(a, b) || self.records(x, y)),
-            (Kind::Function(x), Kind::Function(y)) => !self.is_new(a, b) || self.signatures(x, y),
+            (Kind::Record(x), Kind::Record(y)) => {
+                same_layout && (self.met.before(a.kind(), b.kind()) || self.records(x, y))
+            }
+            (Kind::Function(x), Kind::Function(y)) => self.met.before(a.kind(), b.kind()) || self.signatures(x, y),
             (x, y) => same_layout && x == y,
         }
-    }
-
-    fn is_new(&mut self, a: &Type, b: &Type) -> bool {
-        self.seen.insert((a.kind(), b.kind()))
     }
 
     fn records(&mut self, a: &Record, b: &Record) -> bool {

@@ -1,12 +1,33 @@
 //! What both printers need to know about a type: its name, and what was done to it.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use crate::types::{Item, Kind, Name, Qualifiers, Scope, Type, limits};
+use crate::types::{Item, Kind, Name, Param, Qualifiers, Scope, Signature, Type, limits};
 
 /// Printing stops past this many bytes. Parsed text never prints this long, but types that share
 /// their parts without naming them can.
 pub(super) const PRINTED_TEXT: usize = 16 * limits::SIGNATURE_TEXT;
+
+/// Function types have no names of their own, so a few lines that use each one twice can stand for
+/// any amount of text. This counts the parameters that a long text spells out again.
+#[derive(Default)]
+pub(super) struct Repeats {
+    seen: HashSet<*const Param>,
+    count: usize,
+}
+
+impl Repeats {
+    const LIMIT: usize = 1 << 16;
+
+    /// Whether the parameters of `signature` may follow the text `so_far`.
+    pub fn admit(&mut self, signature: &Signature, so_far: &str) -> bool {
+        let params = signature.params();
+        if so_far.len() > Self::LIMIT && !self.seen.insert(params.as_ptr()) {
+            self.count += params.len();
+        }
+        self.count <= Self::LIMIT
+    }
+}
 
 /// The typedefs of a scope, by the type that each stands for.
 pub(crate) struct Typedefs<'a> {

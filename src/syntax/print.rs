@@ -6,7 +6,7 @@ use nom::Parser;
 use nom::combinator::all_consuming;
 
 use super::cursor::identifier;
-use super::naming::{Naming, PRINTED_TEXT, own_alignment};
+use super::naming::{Naming, PRINTED_TEXT, Repeats, own_alignment};
 use crate::types::{
     ByteOrder, Float, Int, Kind, Length, Member, Name, Precision, Qualifiers, Rank, Record, RecordKind, Role,
     Signature, Storage, Text, Type, Unit,
@@ -36,6 +36,19 @@ impl fmt::Display for Signature {
     }
 }
 
+// Derived output would expand shared parts without bound.
+impl fmt::Debug for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Type({self})")
+    }
+}
+
+impl fmt::Debug for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Signature({self})")
+    }
+}
+
 /// Where an element stands, which decides what `@N` means.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Place {
@@ -51,6 +64,7 @@ pub(crate) enum Place {
 pub(crate) struct Speller<'a> {
     out: String,
     naming: Naming<'a>,
+    repeats: Repeats,
 }
 
 fn require(condition: bool) -> fmt::Result {
@@ -63,7 +77,7 @@ pub(crate) fn is_identifier(name: &str) -> bool {
 
 impl<'a> Speller<'a> {
     pub fn new(naming: Naming<'a>) -> Self {
-        Self { out: String::new(), naming }
+        Self { out: String::new(), naming, repeats: Repeats::default() }
     }
 
     pub fn spell(mut self, write: impl FnOnce(&mut Self) -> fmt::Result) -> Option<String> {
@@ -71,6 +85,7 @@ impl<'a> Speller<'a> {
     }
 
     pub fn signature(&mut self, signature: &Signature) -> fmt::Result {
+        require(self.repeats.admit(signature, &self.out))?;
         let start = self.out.len();
         if let Some(convention) = signature.convention().filter(|_| !signature.has_default_convention()) {
             write!(self.out, "%{convention}")?;

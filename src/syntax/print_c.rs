@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use foldhash::HashSet;
 
-use super::naming::{Naming, PRINTED_TEXT, own_alignment};
+use super::naming::{Naming, PRINTED_TEXT, Repeats, own_alignment};
 use crate::target::{Convention, Target};
 use crate::types::{
     ByteOrder, Enum, Int, Kind, Length, Member, Precision, Qualifiers, Rank, Record, Role, Signature, Storage, TagKind,
@@ -55,12 +55,13 @@ pub(crate) struct CWriter<'a> {
     order: ByteOrder,
     /// How many names have been made up for members.
     invented: usize,
+    repeats: Repeats,
 }
 
 impl<'a> CWriter<'a> {
     pub fn new(naming: Naming<'a>) -> Self {
         let (out, enums, order) = (String::new(), HashSet::default(), ByteOrder::Native);
-        Self { out, is_exact: true, pack: None, enums, naming, order, invented: 0 }
+        Self { out, is_exact: true, pack: None, enums, naming, order, invented: 0, repeats: Repeats::default() }
     }
 
     pub fn declare(&mut self, ty: &Type, name: &str) {
@@ -279,6 +280,10 @@ impl<'a> CWriter<'a> {
 
     /// A function's parameters, and then what follows the name in its result.
     fn parameters(&mut self, signature: &Signature) {
+        if !self.repeats.admit(signature, &self.out) {
+            self.is_exact = false;
+            return self.out.push_str("(/* too long to print */)");
+        }
         let order = std::mem::take(&mut self.order);
         self.is_exact &= !matches!(signature.variadic(), Variadic::Listed { .. });
         self.out.push('(');

@@ -6,6 +6,7 @@
 //! owning themselves.
 
 mod draft;
+mod equality;
 mod layout;
 pub mod limits;
 mod record;
@@ -18,6 +19,7 @@ mod ty;
 
 pub use crate::target::FloatFormat;
 pub(crate) use draft::Draft;
+pub(crate) use equality::Met;
 pub use record::{Bits, Member, Record, RecordBuilder, RecordKind};
 pub use scalar::{Address, ByteOrder, Enum, Float, Int, Precision, Rank, Role};
 pub use scope::{Constant, Item, Scope, Symbol};

@@ -156,7 +156,7 @@ pub(super) struct Attributes {
 
 /// A struct or union, laid out.
 pub struct Record {
-    attributes: Attributes,
+    pub(super) attributes: Attributes,
     members: Box<[Member]>,
     /// Each unnamed bitfield, with the index of the member that follows it.
     padding: Box<[(usize, Member)]>,
@@ -258,17 +258,6 @@ impl Record {
         self.attributes.transparent_union
     }
 }
-
-impl PartialEq for Record {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-            || (self.name().is_none()
-                && (&self.attributes, &self.members, &self.padding)
-                    == (&other.attributes, &other.members, &other.padding))
-    }
-}
-
-impl Eq for Record {}
 
 impl std::fmt::Debug for Record {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -219,23 +219,6 @@ impl Clone for Signature {
     }
 }
 
-impl PartialEq for Signature {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        let (a, b) = (&self.parts, &other.parts);
-        Arc::ptr_eq(a, b)
-            || (a.variadic, a.convention, &a.result, &a.params) == (b.variadic, b.convention, &b.result, &b.params)
-    }
-}
-
-impl Eq for Signature {}
-
-impl std::fmt::Debug for Signature {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{:?}->{:?}", self.params(), self.result())
-    }
-}
-
 /// Builds a [`Signature`] without text.
 #[must_use]
 pub struct SignatureBuilder {

@@ -476,49 +476,6 @@ impl Clone for Type {
     }
 }
 
-/// Named structs and tags are equal only to themselves, as in C. Other types compare by structure.
-impl PartialEq for Type {
-    fn eq(&self, other: &Self) -> bool {
-        let outline = |ty: &Self| (ty.target(), ty.qualifiers(), ty.align());
-        self.is(other) || (outline(self) == outline(other) && self.kind() == other.kind())
-    }
-}
-
-impl Eq for Type {}
-
-impl PartialEq for Kind {
-    fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Void, Self::Void) => true,
-            (Self::Int(a), Self::Int(b)) => a == b,
-            (Self::Enum(a), Self::Enum(b)) => a == b,
-            (Self::Float(a), Self::Float(b)) | (Self::Complex(a), Self::Complex(b)) => a == b,
-            (Self::Address(a), Self::Address(b)) => a == b,
-            (Self::Text(a), Self::Text(b)) => a == b,
-            (Self::Pointer(a), Self::Pointer(b)) => a == b,
-            (Self::Reference { to: a, output_only: x }, Self::Reference { to: b, output_only: y }) => {
-                // One may have been written before the struct was defined, and so hold its tag.
-                let defines = |tag: &Type, other: &Type| {
-                    matches!(tag.kind(), Kind::Tag(_)) && tag.clone().complete().is_ok_and(|ty| ty == *other)
-                };
-                x == y && (a == b || defines(a, b) || defines(b, a))
-            }
-            (Self::Array(a), Self::Array(b)) | (Self::Vector(a), Self::Vector(b)) => a == b,
-            (Self::Record(a), Self::Record(b)) => a == b,
-            (Self::BitGroup { base: x, fields: a }, Self::BitGroup { base: y, fields: b }) => x == y && a == b,
-            (Self::Function(a), Self::Function(b)) => a == b,
-            (Self::Tag(a), Self::Tag(b)) => Arc::ptr_eq(a, b),
-            _ => false,
-        }
-    }
-}
-
-impl std::fmt::Debug for Type {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.kind().fmt(f)
-    }
-}
-
 fn float_on(precision: Precision, order: ByteOrder, target: Target) -> Result<Float> {
     let format = match precision {
         Precision::Half => FloatFormat::Binary16,

@@ -1,8 +1,6 @@
 //! Whether two types are the same to C, whatever their names and spellings.
 
-use foldhash::HashSet;
-
-use crate::types::{ByteOrder, Int, Kind, Rank, Record, Signature, Storage, Text, Type};
+use crate::types::{ByteOrder, Int, Kind, Met, Rank, Record, Signature, Storage, Text, Type};
 
 /// Whether memory of one type is memory of the other. Any pointer matches any other, and an enum
 /// matches its integer. Two structs that both have tags must have the same one.
@@ -28,17 +26,12 @@ pub(crate) fn same_signature(a: &Signature, b: &Signature) -> bool {
 struct Comparison {
     /// Whether byte order counts. In a call C does not see it.
     ordered: bool,
-    /// Pairs of inner records that have been compared, since named types form a DAG.
-    seen: Option<HashSet<(*const Record, *const Record)>>,
-    records: usize,
+    met: Met,
 }
-
-/// Up to this many records, comparing one twice is cheaper than remembering it.
-const UNREMEMBERED: usize = 16;
 
 impl Comparison {
     fn new(ordered: bool) -> Self {
-        Self { ordered, seen: None, records: 0 }
+        Self { ordered, met: Met::default() }
     }
 
     fn types(&mut self, a: &Type, b: &Type) -> bool {
@@ -80,9 +73,7 @@ impl Comparison {
     }
 
     fn records(&mut self, a: &Record, b: &Record) -> bool {
-        self.records += 1;
-        // A difference ends the whole comparison, so a pair that was seen is the same.
-        if std::ptr::eq(a, b) || (self.records > UNREMEMBERED && !self.seen.get_or_insert_default().insert((a, b))) {
+        if self.met.before(a, b) {
             return true;
         }
         (a.kind(), a.members().len()) == (b.kind(), b.members().len())

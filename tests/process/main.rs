@@ -9,6 +9,7 @@ mod allocations;
 mod child;
 mod endings;
 mod growth;
+mod limits;
 mod policies;
 
 use libtest_mimic::{Arguments, Trial};
@@ -22,7 +23,7 @@ macro_rules! trials {
 use trials;
 
 fn main() {
-    let trials: [Vec<Trial>; 4] = [allocations::all(), endings::all(), growth::all(), policies::all()];
+    let trials: [Vec<Trial>; 5] = [allocations::all(), endings::all(), growth::all(), limits::all(), policies::all()];
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
     libtest_mimic::run(&arguments, trials.into_iter().flatten().collect()).exit();
 }
