@@ -9,7 +9,10 @@ use sigcall::{Callback, Function, Signature};
 use crate::harness::Table;
 
 const SHAPES: usize = 100_000;
-const ELEMENTS: [(&str, fn() -> Ffi); 10] = [
+/// An element as each library spells it.
+type Element = (&'static str, fn() -> Ffi);
+
+const ELEMENTS: [Element; 10] = [
     ("I3", Ffi::i8),
     ("I3u", Ffi::u8),
     ("Is", Ffi::i16),
@@ -23,7 +26,7 @@ const ELEMENTS: [(&str, fn() -> Ffi); 10] = [
 ];
 
 /// The elements of shape `number`: its five decimal digits, and then some that tell the batches apart.
-fn elements(number: usize, count: usize) -> impl ExactSizeIterator<Item = (&'static str, fn() -> Ffi)> {
+fn elements(number: usize, count: usize) -> impl ExactSizeIterator<Item = Element> {
     (0..count).map(move |place| ELEMENTS[if place < 5 { number / 10usize.pow(place as u32) } else { place } % 10])
 }
 

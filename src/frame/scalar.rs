@@ -134,12 +134,6 @@ impl Scalar {
         Self::of(ty).filter(|_| slot.ty.size() == ty.size())
     }
 
-    /// One for each argument, if all are scalars.
-    pub fn of_each(shape: &Shape) -> Option<Vec<Self>> {
-        let params = shape.signature().params().iter().zip(shape.arguments());
-        params.map(|(param, slot)| Self::of_argument(param.ty(), slot)).collect()
-    }
-
     /// The word that C gets for `value`.
     #[inline(always)]
     pub fn accept(self, value: &Value) -> Option<u64> {
@@ -201,6 +195,12 @@ impl Scalar {
 /// What only generated code needs to know.
 #[allow(dead_code, reason = "some builds have no JIT")]
 impl Scalar {
+    /// One for each argument, if all are scalars.
+    pub fn of_each(shape: &Shape) -> Option<Vec<Self>> {
+        let params = shape.signature().params().iter().zip(shape.arguments());
+        params.map(|(param, slot)| Self::of_argument(param.ty(), slot)).collect()
+    }
+
     /// The tag of its values, but for NULL and unsigned ones over `i64::MAX`.
     pub fn tag(self) -> u64 {
         match self {

@@ -5,12 +5,12 @@ use std::process::Command;
 
 use sigcall::{Convention, Target};
 
+use crate::common::cargo::ROOT;
 use crate::common::model::{CType, Features, Generator};
 use crate::common::{SharedObject, run};
 use crate::engine::case::Case;
 use crate::engine::recipe::Recipe;
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const SHAPES: u64 = 300;
 
 /// A folder that outlives the test, so that the next run builds only what has changed.
@@ -57,6 +57,7 @@ fn the_static_builder_alone_is_a_product() {
 
     let mut generator = static_alone("test");
     generator.args(["--test", "generator", "--", "--nocapture"]).env("GENERATOR_SEED", "0");
+    generator.args(Target::HOST.conventions().iter().map(Convention::to_string));
     let counts = run(generator.env("GENERATOR_COUNT", SHAPES.to_string()));
     println!("{counts}");
     let calls: Vec<u64> =

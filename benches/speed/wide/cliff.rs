@@ -30,7 +30,7 @@ pub fn run() {
         [("string", "S", &["8 bytes.".into()]), ("output", "Iio", &[]), ("record", "(Ii Nd)", &[(1, 0.5).into()])];
     for way in ["checked", "invoke"] {
         for (name, element, extra) in kinds {
-            let function = |name: &str, params: &str| library.function(name, &format!("{params}->Ii")).unwrap();
+            let function = |name: &str, params: &str| library.function(name, format!("{params}->Ii")).unwrap();
             let (plain, alone) = (function("scalars", SCALARS), function(&format!("{name}_alone"), element));
             let (both, all) = (function(name, &format!("{SCALARS} {element}")), [&scalars, extra].concat());
             let calls =

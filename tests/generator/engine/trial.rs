@@ -15,6 +15,7 @@ use super::case::Case;
 use super::oracle::Verdict;
 use super::recipe::Recipe;
 use super::{calls, crash, lists, report};
+use crate::common::general_builders;
 
 const BATCH: usize = 250;
 
@@ -107,7 +108,10 @@ impl Trial {
         }
         if subject.case().fixed.is_some() {
             self.attempt(subject, "va_list", "built", || lists::built(subject));
-            self.attempt(subject, "va_list", "read", || lists::read(subject));
+            // C hands its list to a callback that has no `Pu`.
+            if !general_builders().is_empty() {
+                self.attempt(subject, "va_list", "read", || lists::read(subject));
+            }
         }
     }
 
