@@ -23,22 +23,27 @@ fn count(bytes: isize) {
     }
 }
 
+// Out of line, as the default allocator is, so that it does not change what else is inlined.
 unsafe impl GlobalAlloc for Meter {
+    #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         count(layout.size() as isize);
         unsafe { System.alloc(layout) }
     }
 
+    #[inline(never)]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         count(layout.size() as isize);
         unsafe { System.alloc_zeroed(layout) }
     }
 
+    #[inline(never)]
     unsafe fn realloc(&self, start: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         count(size as isize - layout.size() as isize);
         unsafe { System.realloc(start, layout, size) }
     }
 
+    #[inline(never)]
     unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
         count(-(layout.size() as isize));
         unsafe { System.dealloc(start, layout) }

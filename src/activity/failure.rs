@@ -59,7 +59,7 @@ pub fn report(failure: Failure) -> Option<Failure> {
         (first, none) => *none = Some(first.into_error()),
     }
     PENDING.with_borrow_mut(|all| all.push(pending));
-    thread().attention.set(true);
+    thread().attention.set(super::TO_SETTLE);
     None
 }
 

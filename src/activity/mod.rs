@@ -19,17 +19,22 @@ use crate::error::Result;
 struct Thread {
     /// Whether the innermost of this thread's calls and callbacks is a call.
     in_call: Cell<bool>,
-    /// Whether a call that returns has anything to [`settle`].
-    attention: Cell<bool>,
+    /// What a call that returns must attend to: [`TO_SETTLE`], and [`REJECTED`].
+    attention: Cell<u8>,
     stack: Cell<*const running::Stack>,
     id: Cell<u64>,
 }
+
+/// There is something to [`settle`].
+const TO_SETTLE: u8 = 1;
+/// [`reject`] ran in place of the C function.
+const REJECTED: u8 = 2;
 
 thread_local! {
     static THREAD: Thread = const {
         Thread {
             in_call: Cell::new(false),
-            attention: Cell::new(false),
+            attention: Cell::new(0),
             stack: Cell::new(&raw const running::NO_STACK),
             id: Cell::new(0),
         }
@@ -72,7 +77,7 @@ pub fn call<R>(c_function: impl FnOnce() -> R) -> R {
 
 /// Ends a call: gives the failure of any callback during it. No other call may come in between.
 #[inline(always)]
-pub fn settle() -> Option<Failure> {
+pub fn settle() -> Option<Box<Failure>> {
     if needs_settling() { settle_slowly() } else { None }
 }
 
@@ -82,25 +87,41 @@ pub fn settle_and_raise() -> Result<()> {
     #[cold]
     #[inline(never)]
     fn slowly() -> Result<()> {
-        settle_slowly().map_or(Ok(()), Failure::raise)
+        settle_slowly().map_or(Ok(()), |failure| failure.raise())
     }
     if needs_settling() { slowly() } else { Ok(()) }
 }
 
 #[inline(always)]
 pub fn needs_settling() -> bool {
-    thread().attention.get()
+    thread().attention.get() != 0
+}
+
+/// What runs in place of a C function whose values need converting. It says so here, since a stub
+/// that jumps to the function has no other way to, and a call that goes well then tests only one flag.
+pub extern "C" fn reject() {
+    thread().attention.update(|flags| flags | REJECTED);
+}
+
+/// Whether [`reject`] has just run. Ask once, before [`settle`].
+#[inline(always)]
+pub fn was_rejected() -> bool {
+    let flags = thread().attention.get();
+    if flags & REJECTED != 0 {
+        thread().attention.set(flags & !REJECTED);
+    }
+    flags & REJECTED != 0
 }
 
 #[cold]
 #[inline(never)]
-fn settle_slowly() -> Option<Failure> {
+fn settle_slowly() -> Option<Box<Failure>> {
     // If a call is still under way, the one that has ended came from native code within it.
     let depth = running::depth() + usize::from(thread().in_call.get());
     crate::sys::errno::preserving(|| {
-        let failure = failure::take(depth);
+        let failure = failure::take(depth).map(Box::new);
         if depth == 0 {
-            thread().attention.set(false);
+            thread().attention.set(0);
             running::release_kept();
         }
         failure

@@ -253,7 +253,7 @@ fn keep(id: usize, owner: Box<dyn Any>) {
         kept.extend(owner.take().map(|owner| (id, owner)));
         earlier
     });
-    thread().attention.set(true);
+    thread().attention.set(super::TO_SETTLE);
 }
 
 pub(super) fn release_kept() {

@@ -123,9 +123,8 @@ impl Builtin {
     ///
     /// As for [`call`](Self::call).
     pub unsafe fn invoke(&self, arguments: &[Value], outputs: &mut Vec<Value<'static>>) -> Result<Value<'static>> {
-        let before = outputs.len();
         // SAFETY: passed on to the caller.
-        unsafe { self.attempt(arguments, outputs, self.parts.fallback) }.inspect_err(|_| outputs.truncate(before))
+        unsafe { self.attempt(arguments, outputs, self.parts.fallback) }
     }
 
     #[inline(always)]

@@ -2,10 +2,8 @@
 
 use std::ffi::c_void;
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
+use std::mem::MaybeUninit;
 use std::ops::Deref;
-
-use smallvec::SmallVec;
 
 use super::Userdata;
 use super::prepared::{Prepared, offset_of};
@@ -13,7 +11,7 @@ use crate::abi::{Shape, Slot};
 use crate::error::{Error, Result, error};
 use crate::plain::Plain;
 use crate::types::{Kind, Role, Type};
-use crate::value::{FromC, ToC, Value, read_parameter, write_output, write_result};
+use crate::value::{FromC, Incoming, ToC, Value, write_output, write_result};
 
 /// Up to this many values need no allocation.
 const INLINE_VALUES: usize = 16;
@@ -90,19 +88,17 @@ impl<'a> Frame<'a> {
 
     #[inline(always)]
     fn for_each_argument<V: FromC<'a>>(&self, mut take: impl FnMut(V)) -> Result<()> {
-        // C may pass one place as an input and as an output, so then the inputs are copied.
-        let borrows = !self.parameters().any(|(ty, _)| matches!(ty.kind(), Kind::Reference { .. }));
-        let mut count = 0;
-        for (ty, slot) in self.parameters() {
-            let receive = |value| {
-                count += 1;
-                take(value);
-            };
-            // SAFETY: C filled the slot, and lends what it points to until the callback returns.
-            unsafe { read_parameter(ty, &slot.ty, self.start.add(slot.offset), borrows, receive) }
-                .map_err(|error| error.within(format_args!("the callback's argument {}", count + 1)))?;
+        for (index, incoming) in self.prepared.incoming.iter().enumerate() {
+            // SAFETY: C filled the frame, and lends what it points to until the callback returns.
+            unsafe { incoming.read(self.start, &mut take) }.map_err(|error| self.in_argument(error, index))?;
         }
         Ok(())
+    }
+
+    #[cold]
+    fn in_argument(&self, error: Error, param: usize) -> Error {
+        let before: usize = self.prepared.incoming[..param].iter().map(Incoming::value_count).sum();
+        error.within(format_args!("the callback's argument {}", before + 1))
     }
 
     /// Converts `result` and stores it. A string in it becomes C's, so do this once, and last.
@@ -187,7 +183,7 @@ pub(super) unsafe fn run_with_values(
 ) -> Result<()> {
     // SAFETY: passed on to the caller.
     let frame = || unsafe { Frame::new(prepared, start) };
-    let mut converted = Converted::default();
+    let mut converted = Converted::new();
     let values = match prepared.written_values {
         // SAFETY: the entry was opened with values, so the builder wrote that many before the frame.
         Some(count) => unsafe { std::slice::from_raw_parts(start.cast::<Value>().sub(count), count) },
@@ -198,27 +194,66 @@ pub(super) unsafe fn run_with_values(
 }
 
 /// The values of a call that had to be converted. Unused, it costs one store and one test.
-#[derive(Default)]
-struct Converted<'a>(ManuallyDrop<Option<SmallVec<[Value<'a>; INLINE_VALUES]>>>);
+struct Converted<'a> {
+    /// How many of `inline` need dropping, or `SPILLED` if the values are in `spilled`.
+    owners: usize,
+    inline: [MaybeUninit<Value<'a>>; INLINE_VALUES],
+    spilled: MaybeUninit<Vec<Value<'a>>>,
+}
+
+const SPILLED: usize = usize::MAX;
 
 impl<'a> Converted<'a> {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { owners: 0, inline: [const { MaybeUninit::uninit() }; _], spilled: MaybeUninit::uninit() }
+    }
+
     #[inline(never)]
     fn read(&mut self, frame: &Frame<'a>) -> Result<&[Value<'a>]> {
-        let values = self.0.insert(SmallVec::new());
-        frame.for_each_argument(|value| values.push(value))?;
-        Ok(values)
+        if frame.prepared.value_count > INLINE_VALUES {
+            return self.spill(frame);
+        }
+        let mut count = 0;
+        frame.for_each_argument(
+            #[inline(always)]
+            |value: Value<'a>| {
+                let owns = value.owns_memory();
+                self.inline[count].write(value);
+                count += 1;
+                if owns {
+                    self.owners = count;
+                }
+            },
+        )?;
+        // SAFETY: that many were written.
+        Ok(unsafe { self.inline[..count].assume_init_ref() })
+    }
+
+    #[cold]
+    fn spill(&mut self, frame: &Frame<'a>) -> Result<&[Value<'a>]> {
+        let mut values = Vec::with_capacity(frame.prepared.value_count);
+        frame.read_arguments(&mut values)?;
+        self.owners = SPILLED;
+        Ok(self.spilled.write(values))
     }
 
     #[inline(never)]
     fn clear(&mut self) {
-        *self.0 = None;
+        // SAFETY: `owners` says what was written, and this runs once.
+        unsafe {
+            match self.owners {
+                SPILLED => self.spilled.assume_init_drop(),
+                owners => self.inline[..owners].assume_init_drop(),
+            }
+        }
     }
 }
 
 impl Drop for Converted<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.0.is_some() {
+        if self.owners != 0 {
             self.clear();
         }
     }

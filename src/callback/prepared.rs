@@ -6,12 +6,12 @@ use std::sync::Arc;
 use super::userdata::route;
 use crate::abi::Shape;
 use crate::error::Result;
-use crate::frame::scalar::Scalar;
 use crate::frame::{Builder, Entrance};
 use crate::target::FloatFormat;
 use crate::typed::Slots;
+use crate::types::Scalar;
 use crate::types::{Address, Kind, Role, Signature, Type};
-use crate::value::check_callback;
+use crate::value::{Incoming, check_callback};
 
 /// How many signatures each thread remembers, so that making a callback need not prepare again.
 const REMEMBERED: usize = 16;
@@ -26,6 +26,9 @@ pub struct Prepared {
     pub result: Option<Scalar>,
     pub result_size: usize,
     pub is_void: bool,
+    /// One for each parameter, and how many values they give.
+    pub incoming: Box<[Incoming]>,
+    pub value_count: usize,
     /// The offset of the first `Pj`.
     pub context: Option<u32>,
     pub entrance: Arc<dyn Entrance>,
@@ -57,13 +60,16 @@ impl Prepared {
     pub fn unchecked(signature: &Signature, builder: &Builder) -> Result<Arc<Self>> {
         let shape = Shape::new(signature)?;
         let (builder_name, entrance) = builder.prepare_callback(&shape, route)?;
+        let incoming = Incoming::each(&shape);
         Ok(Arc::new(Self {
             slots: Slots::new(&shape),
             written_values: entrance.writes_values().then_some(shape.arguments().len()),
             words: shape.arguments().iter().map(|slot| (slot.offset as u32, plain_size(&slot.ty))).collect(),
             is_void: matches!(signature.result().kind(), Kind::Void),
+            value_count: incoming.iter().map(Incoming::value_count).sum(),
+            incoming,
             result_size: signature.result().size(),
-            result: Scalar::of(signature.result()),
+            result: signature.result().word(),
             context: offset_of(&shape, Role::Context),
             builder: builder.clone(),
             shape,

@@ -10,7 +10,6 @@ mod builder;
 mod jit;
 #[cfg(feature = "libffi")]
 mod libffi;
-pub(crate) mod scalar;
 pub(crate) mod shortcuts;
 pub(crate) mod storage;
 #[cfg(feature = "static")]

@@ -4,15 +4,23 @@ use std::any::Any;
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use super::scalar::Tagged;
 use crate::abi::Shape;
 use crate::value::Value;
+use crate::value::word::{Range, Tagged};
 
 /// The registers that a C function may have left a result in.
 #[repr(C)]
 pub struct Returned {
     pub word: u64,
     pub float: f64,
+}
+
+impl Returned {
+    /// The result of a [`ValuesEntry`], which has that `range`.
+    #[inline(always)]
+    pub fn tagged(self, range: &Range) -> Tagged {
+        range.tagged(std::hint::select_unpredictable(range.is_double(), self.float.to_bits(), self.word))
+    }
 }
 
 /// Where a [`FrameEntry`] leaves the result. One that jumps to the function cannot store it.
@@ -43,13 +51,15 @@ impl Returns {
 pub type FrameEntry =
     unsafe extern "C-unwind" fn(frame: *mut u8, function: *const c_void, context: *const c_void) -> Returned;
 
-/// Calls `function` with each [`Scalar`](super::scalar::Scalar) argument taken straight from
-/// `values`, `Pz` as NULL, and the rest from `frame`. A scalar result is returned, and any other is
-/// stored in the frame. If a value is not exactly what its scalar takes, it calls nothing.
+/// Calls `function` with each scalar argument taken straight from
+/// `values`, `Pz` as NULL, and the rest from `frame`. A scalar result is returned for
+/// [`Returned::tagged`], and any other is stored in the frame. If a value is not exactly what its
+/// scalar takes, it calls [`reject`](crate::activity::reject) instead.
 ///
 /// `values` is a reference so that the compiler knows that they do not change, and need not look
 /// whether they have to be dropped. Only generated code may read past it.
-pub type ValuesEntry = unsafe extern "C-unwind" fn(frame: *mut u8, function: *const c_void, values: &Values) -> Tagged;
+pub type ValuesEntry =
+    unsafe extern "C-unwind" fn(frame: *mut u8, function: *const c_void, values: &Values) -> Returned;
 
 /// The start of a slice of values.
 #[repr(transparent)]

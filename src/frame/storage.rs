@@ -39,6 +39,7 @@ impl FrameSize {
         Self { size: size.max(1) as u32, large_align: if is_small { 0 } else { align as u32 } }
     }
 
+    #[inline(always)]
     pub fn is_small(self) -> bool {
         self.large_align == 0
     }
@@ -50,7 +51,7 @@ impl FrameSize {
         Placed { start, size: self }
     }
 
-    fn layout(self) -> Layout {
+    pub fn layout(self) -> Layout {
         Layout::from_size_align(self.size as usize, self.large_align as usize).expect("a frame is within the limits")
     }
 

@@ -8,11 +8,11 @@ mod prepared;
 mod preset;
 mod typed;
 mod variadic;
+mod way;
 
 use std::any::Any;
 use std::ffi::c_void;
 use std::fmt;
-use std::mem::{ManuallyDrop, MaybeUninit};
 use std::sync::Arc;
 
 pub use global::Global;
@@ -22,17 +22,18 @@ pub(crate) use preset::Presets;
 pub use typed::Typed;
 pub(crate) use variadic::{extra_types, listed};
 
-use self::convert::{Hosted, Noted, Values, Way};
 use self::variadic::Variants;
+use self::way::{Hosted, Noted, Values, Way};
 use crate::abi::Shape;
 use crate::activity;
 use crate::error::{Error, Result, error};
 use crate::frame::Builder;
-use crate::frame::scalar::{Tagged, out_of_line, tag};
-use crate::frame::shortcuts::{self, ValuesEntry};
+use crate::frame::shortcuts::{self, Returned, ValuesEntry};
 use crate::syntax::IntoSignature;
+use crate::sys::errno;
 use crate::types::{Signature, Variadic};
-use crate::value::{CodePointer, Frees, FromC, ToC, Value};
+use crate::value::word::{Range, by_words, out_of_line};
+use crate::value::{CodePointer, Extra, Frees, FromC, ToC, Value};
 
 /// A C function, prepared for calls. It is cheap to clone, and keeps its library loaded.
 #[derive(Clone)]
@@ -43,8 +44,11 @@ struct Inner {
     /// How many values `scalar_entry` takes. No slice is this long if it cannot be used.
     scalar_count: usize,
     scalar_entry: ValuesEntry,
+    result: &'static Range,
     /// Likewise for [`Prepared::interpret`].
     interpreted_count: usize,
+    /// Likewise for `prepared` to convert, with no extra or preset values.
+    converted_count: usize,
     prepared: Prepared,
     variants: Variants,
     builder: Builder,
@@ -63,6 +67,12 @@ pub(crate) struct Origin {
     pub made: Option<Arc<Made>>,
 }
 
+impl Origin {
+    fn presets(&self) -> Option<&Presets> {
+        self.made.as_ref()?.presets.as_deref()
+    }
+}
+
 /// Code that this crate made: a callback, or a bound function.
 pub(crate) struct Made {
     /// What keeps the code alive.
@@ -74,20 +84,8 @@ pub(crate) struct Made {
     pub presets: Option<Arc<Presets>>,
 }
 
-unsafe extern "C-unwind" fn reject(_: *mut u8, _: *const c_void, _: &shortcuts::Values) -> Tagged {
-    Tagged::REJECTED
-}
-
-/// Moves a result out of memory a word at a time. Otherwise the compiler keeps the results of both
-/// the quick and the slow way there, and a wide load of what narrow stores just wrote stalls the
-/// processor for longer than the whole call takes.
-#[inline(always)]
-fn by_words(result: Result<Value<'static>>) -> Result<Value<'static>> {
-    const WORDS: usize = size_of::<Result<Value>>() / size_of::<usize>();
-    let result = ManuallyDrop::new(result);
-    let words = (&raw const result).cast::<MaybeUninit<usize>>();
-    // SAFETY: this moves every byte, initialised or not, and the original is not dropped.
-    unsafe { std::mem::transmute(std::array::from_fn::<_, WORDS, _>(|nth| words.add(nth).read_volatile())) }
+unsafe extern "C-unwind" fn no_entry(_: *mut u8, _: *const c_void, _: &shortcuts::Values) -> Returned {
+    unreachable!("no slice has that many values")
 }
 
 impl Function {
@@ -121,8 +119,10 @@ impl Function {
         Ok(Self(Arc::new(Inner {
             address,
             scalar_count: count_if(prepared.from_values.is_some()),
-            scalar_entry: prepared.from_values.unwrap_or(reject),
+            scalar_entry: prepared.from_values.unwrap_or(no_entry),
+            result: Range::of(prepared.result),
             interpreted_count: count_if(prepared.from_values.is_none()),
+            converted_count: if origin.presets().is_none() { prepared.value_count as usize } else { usize::MAX },
             prepared,
             variants: Variants::default(),
             builder: builder.clone(),
@@ -160,8 +160,8 @@ impl Function {
         &self.0.origin
     }
 
-    pub(crate) fn frees(&self) -> &Frees {
-        self.0.prepared.frees()
+    pub(crate) fn frees(&self) -> Option<&Frees> {
+        self.0.prepared.frees.as_deref()
     }
 
     /// Checks `arguments` against the signature, and calls it.
@@ -176,7 +176,7 @@ impl Function {
     #[inline(always)]
     pub unsafe fn call(&self, arguments: &[Value]) -> Result<Value<'static>> {
         // SAFETY: passed on to the caller.
-        unsafe { Self::call_scalars_or(Some(self), arguments, || self.call_converting(arguments)) }
+        unsafe { Self::call_scalars_or(Some(self), arguments, || self.call_filling(arguments, &mut [])) }
     }
 
     /// Makes the call if it needs no conversion. Otherwise it calls nothing but `converting`.
@@ -188,26 +188,34 @@ impl Function {
     ) -> Result<Value<'static>> {
         // SAFETY: there are as many values as each way reads, and the caller vouches for the call.
         unsafe {
-            let tagged = match function {
-                Some(Self(inner)) if arguments.len() == inner.scalar_count => activity::call(|| {
-                    (inner.scalar_entry)(std::ptr::null_mut(), inner.address, shortcuts::Values::of(arguments))
-                }),
-                Some(Self(inner)) if arguments.len() == inner.interpreted_count => {
+            'scalars: {
+                let tagged = match function {
+                    Some(Self(inner)) if arguments.len() == inner.scalar_count => {
+                        let values = shortcuts::Values::of(arguments);
+                        activity::call(|| (inner.scalar_entry)(std::ptr::null_mut(), inner.address, values))
+                            .tagged(inner.result)
+                    }
+                    Some(Self(inner)) if arguments.len() == inner.interpreted_count => {
+                        out_of_line();
+                        activity::call(|| inner.prepared.interpret(inner.address, arguments))
+                    }
+                    _ => break 'scalars,
+                };
+                if activity::needs_settling() {
                     out_of_line();
-                    activity::call(|| inner.prepared.interpret(inner.address, arguments))
+                    if activity::was_rejected() {
+                        break 'scalars;
+                    }
+                    activity::settle_and_raise()?;
                 }
-                _ => Tagged::REJECTED,
-            };
-            if tagged.tag == tag::REJECTED {
-                out_of_line();
-                return by_words(converting());
+                return Ok(tagged.into_value());
             }
-            activity::settle_and_raise()?;
-            Ok(tagged.into_value())
+            out_of_line();
+            by_words(converting())
         }
     }
 
-    /// As [`invoke`](Self::invoke), and sets `ran` if C was entered. After a failure, `outputs` may have grown.
+    /// As [`invoke`](Self::invoke), and sets `ran` if C was entered.
     #[inline(always)]
     pub(crate) unsafe fn call_noting(
         &self,
@@ -223,13 +231,6 @@ impl Function {
         self.0.prepared.output_count > 0
     }
 
-    #[inline(never)]
-    unsafe fn call_converting(&self, arguments: &[Value]) -> Result<Value<'static>> {
-        self.expect_outputs(0)?;
-        // SAFETY: passed on to the caller.
-        unsafe { self.dispatch(arguments, Values(drop)) }
-    }
-
     /// As [`call`](Self::call), and gives what C left in each of the `N` arguments with `r` or `o`.
     ///
     /// # Safety
@@ -242,16 +243,15 @@ impl Function {
     ) -> Result<(Value<'static>, [Value<'static>; N])> {
         let mut outputs = [const { Value::Void }; N];
         // SAFETY: passed on to the caller.
-        let result = unsafe { self.call_filling(arguments, &mut outputs) }?;
-        Ok((result, outputs))
+        let result = by_words(unsafe { self.call_filling(arguments, &mut outputs) })?;
+        Ok((result, outputs.map(by_words)))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     unsafe fn call_filling(&self, arguments: &[Value], outputs: &mut [Value<'static>]) -> Result<Value<'static>> {
         self.expect_outputs(outputs.len())?;
-        let mut places = outputs.iter_mut();
         // SAFETY: passed on to the caller.
-        unsafe { self.dispatch(arguments, Values(|output| _ = places.next().map(|place| *place = output))) }
+        unsafe { self.dispatch(arguments, Values(outputs)) }
     }
 
     /// Calls it with a runtime's own values, or with [`Value`]s, and appends what C left in each
@@ -274,16 +274,15 @@ impl Function {
     /// # Safety
     ///
     /// As for [`call`](Self::call). What the arguments lend to C must stay as it is while released.
+    #[inline]
     pub unsafe fn invoke_released<'r, A: ToC, R: FromC<'r>, Guard>(
         &self,
         arguments: &[A],
         outputs: &mut Vec<R>,
         release: impl FnOnce() -> Guard,
     ) -> Result<R> {
-        let before = outputs.len();
         // SAFETY: passed on to the caller.
-        let result = unsafe { self.dispatch(arguments, Hosted { outputs, release: Some(release) }) };
-        result.inspect_err(|_| outputs.truncate(before))
+        unsafe { self.dispatch(arguments, Hosted { outputs, release: Some(release) }) }
     }
 
     /// Calls it on a frame that the caller has filled, as [`shape`](Self::shape) lays it out, and
@@ -318,24 +317,40 @@ impl Function {
     }
 
     #[inline(always)]
-    unsafe fn dispatch<'r, A: ToC, R: FromC<'r>>(&self, arguments: &[A], way: impl Way<A, R>) -> Result<R> {
+    unsafe fn dispatch<'r, A: ToC, R: FromC<'r>, W: Way<A, R>>(&self, arguments: &[A], way: W) -> Result<R> {
+        // SAFETY: the values are counted, and the caller vouches for the call.
+        unsafe {
+            match arguments.len() == self.0.converted_count {
+                true => self.0.prepared.convert_and_call(self.0.address, arguments, way),
+                false => self.dispatch_other(arguments, way),
+            }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn dispatch_other<'r, A: ToC, R: FromC<'r>, W: Way<A, R>>(&self, arguments: &[A], way: W) -> Result<R> {
         let Inner { address, prepared, variants, builder, origin, .. } = &*self.0;
-        let (fixed, mut prepared, mut spare) = (prepared.value_count as usize, prepared, None);
-        if arguments.len() != fixed {
+        let fixed = prepared.value_count as usize;
+        // SAFETY: the values are counted, and the caller vouches for the call.
+        unsafe {
+            if let Some(presets) = origin.presets().filter(|_| arguments.len() == fixed) {
+                return presets.call(arguments, way);
+            }
             if arguments.len() < fixed || self.signature().variadic() != Variadic::Open {
                 return Err(self.wrong_count(arguments.len()));
             }
-            prepared = match variants.known(&arguments[fixed..]) {
-                Some(known) => known,
-                None => variants.find(prepared, builder, &extra_types(arguments, fixed)?, &mut spare)?,
+            let known = match W::as_values(arguments) {
+                Some(values) => variants.known(&values[fixed..], Extra::of_value),
+                None => variants.known(&arguments[fixed..], Extra::of),
             };
-        }
-        // SAFETY: the values have been counted, and the caller vouches for the call.
-        unsafe {
-            match origin.made.as_ref().and_then(|made| made.presets.as_ref()) {
-                Some(presets) => presets.call(arguments, way),
-                None => prepared.convert_and_call(*address, arguments, way),
+            if let Some(known) = known {
+                return known.convert_and_call(*address, arguments, way);
             }
+            let mut spare = None;
+            let found = variants.find(prepared, builder, &extra_types(arguments, fixed)?, &mut spare)?;
+            let result = found.convert_and_call(*address, arguments, way);
+            errno::preserving(|| drop(spare));
+            result
         }
     }
 

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use crate::abi::Shape;
 use crate::error::Result;
-use crate::frame::scalar::{Scalar, Tagged};
 use crate::frame::shortcuts::{FrameEntry, Returned, Returns, ValuesEntry};
 use crate::frame::storage::{FrameSize, SmallFrame};
 use crate::frame::{Builder, Caller};
+use crate::types::Scalar;
 use crate::types::{Address, Kind, Role, Signature, Type};
-use crate::value::{Frees, Value};
+use crate::value::word::Tagged;
+use crate::value::{Frees, Passing, Value};
 
 /// A parameter that is one [`Scalar`].
 #[derive(Clone, Copy)]
@@ -23,12 +24,13 @@ pub struct ScalarStep {
 
 /// Any other parameter but `Pz`.
 pub struct Step {
-    pub passed_as: Type,
-    pub param: u16,
+    pub ty: Type,
+    pub passing: Passing,
+    /// For an `r` or `o`: the scalar that it refers to, if any.
+    pub output: Option<Option<Scalar>>,
     pub is_context: bool,
-    pub is_output: bool,
-    /// What its `r` or `o` refers to, if that is a number or an address.
-    pub referent: Option<Scalar>,
+    pub param: u16,
+    pub size: u32,
     pub values: std::ops::Range<u32>,
     pub offset: u32,
 }
@@ -47,19 +49,13 @@ pub struct Prepared {
     pub value_count: u32,
     pub output_count: u32,
     pub frame: FrameSize,
-    /// Boxed, since few signatures have any.
-    frees: Option<Box<Frees>>,
+    pub frees: Option<Box<Frees>>,
     pub builder_name: &'static str,
     caller: Arc<dyn Caller>,
 }
 
-fn referent(ty: &Type) -> Option<Scalar> {
-    let Kind::Reference { to, .. } = ty.kind() else { return None };
-    Scalar::of(to).filter(|scalar| *scalar != Scalar::Bool && to.align() <= align_of::<u64>())
-}
-
 impl Prepared {
-    pub fn new(signature: Signature, builder: &Builder, frees: Frees) -> Result<Self> {
+    pub fn new(signature: Signature, builder: &Builder, frees: Option<Box<Frees>>) -> Result<Self> {
         let shape = Shape::new(&signature)?;
         let (builder_name, caller) = builder.prepare_call(&shape)?;
         let (mut scalars, mut steps, mut nulls) =
@@ -73,11 +69,12 @@ impl Prepared {
                 Some(scalar) => scalars.push(ScalarStep { scalar, param: index as u16, value: values.start, offset }),
                 None if role == Some(Role::Null) => nulls.push(offset),
                 None => steps.push(Step {
-                    passed_as: slot.ty.clone(),
-                    param: index as u16,
+                    ty: param.ty().clone(),
+                    passing: Passing::of(param.ty(), &slot.ty, frees.as_deref()),
+                    output: if let Kind::Reference { to, .. } = param.ty().kind() { Some(to.word()) } else { None },
                     is_context: role == Some(Role::Context),
-                    is_output: param.is_output(),
-                    referent: referent(param.ty()),
+                    param: index as u16,
+                    size: slot.ty.size() as u32,
                     values,
                     offset,
                 }),
@@ -87,24 +84,19 @@ impl Prepared {
         Ok(Self {
             from_frame: shortcuts.map_or(through_caller, |shortcuts| shortcuts.from_frame),
             returns: shortcuts.map_or(Returns::InFrame, |shortcuts| shortcuts.returns),
-            result: Scalar::of(signature.result()),
+            result: signature.result().word(),
             from_values: shortcuts.map(|shortcuts| shortcuts.from_values),
-            output_count: steps.iter().filter(|step| step.is_output).count() as u32,
+            output_count: signature.params().iter().filter(|param| param.is_output()).count() as u32,
             scalars: scalars.into(),
             steps: steps.into(),
             nulls: nulls.into(),
             value_count: value,
             frame: FrameSize::of(&shape),
-            frees: frees.any().then(|| Box::new(frees)),
+            frees,
             signature,
             builder_name,
             caller,
         })
-    }
-
-    #[inline(always)]
-    pub fn frees(&self) -> &Frees {
-        self.frees.as_deref().unwrap_or(Frees::NONE)
     }
 
     /// Whether every value and the result are scalars, so that a call converts nothing.
@@ -125,7 +117,10 @@ impl Prepared {
         // SAFETY: passed on to the caller. The frame is small.
         unsafe {
             for (step, value) in self.scalars.iter().zip(values) {
-                let Some(word) = step.scalar.accept(value) else { return Tagged::REJECTED };
+                let Some(word) = step.scalar.accept(value) else {
+                    crate::activity::reject();
+                    return Tagged::VOID;
+                };
                 frame.add(step.offset as usize).cast::<u64>().write(word);
             }
             self.caller.call(function, frame);

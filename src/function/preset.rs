@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Function;
-use super::convert::Way;
+use super::way::Way;
 use crate::error::Result;
 use crate::value::{FromC, Place, ToC, Value};
 
@@ -20,6 +20,7 @@ enum Merged<'a, A> {
 }
 
 impl<A: ToC> ToC for Merged<'_, A> {
+    #[inline]
     fn to_c<'v>(&'v self, place: Place<'_, 'v>) -> Result<()> {
         match self {
             Self::Preset(value) => value.to_c(place),
@@ -28,8 +29,8 @@ impl<A: ToC> ToC for Merged<'_, A> {
     }
 }
 
-/// The caller's way, less the outputs of preset parameters, which it does not know of.
-struct WithoutPresets<'p, W, A>(&'p Presets, W, std::marker::PhantomData<A>);
+/// The caller's way, less the outputs of preset parameters, which it does not know of. It counts the others.
+struct WithoutPresets<'p, W, A>(&'p Presets, W, usize, std::marker::PhantomData<A>);
 
 impl<A, R, W: Way<A, R>> Way<Merged<'_, A>, R> for WithoutPresets<'_, W, A> {
     fn around(&mut self, c_function: impl FnOnce()) {
@@ -43,7 +44,12 @@ impl<A, R, W: Way<A, R>> Way<Merged<'_, A>, R> for WithoutPresets<'_, W, A> {
     fn output(&mut self, param: usize, value: R) {
         if self.0.values[param].is_none() {
             self.1.output(param, value);
+            self.2 += 1;
         }
+    }
+
+    fn take_back(&mut self, _: usize) {
+        self.1.take_back(self.2);
     }
 }
 
@@ -60,7 +66,7 @@ impl Presets {
                 None => merged.extend(given.by_ref().take(param.value_count()).map(Merged::Given)),
             }
         }
-        let (inner, way) = (&*self.function.0, WithoutPresets(self, way, std::marker::PhantomData));
+        let (inner, way) = (&*self.function.0, WithoutPresets(self, way, 0, std::marker::PhantomData));
         // SAFETY: every parameter now has its values, and the caller vouches for the call.
         unsafe { inner.prepared.convert_and_call(inner.address, &merged, way) }
     }

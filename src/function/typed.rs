@@ -8,12 +8,15 @@ use crate::activity;
 use crate::error::Result;
 use crate::frame::storage::SmallFrame;
 use crate::typed::{CallArguments, Inbound, Slots};
+use crate::value::word::by_words;
 
 /// A function whose signature has been checked against the Rust tuple `A` and result `R`.
 /// [`typed`](crate::typed) lists the types.
 pub struct Typed<A, R> {
     /// The function, if Rust can call it as it would any C function. Otherwise null.
     direct: *const c_void,
+    /// Whether its frame is small, and holds just the Rust values as they are.
+    is_plain: bool,
     function: Function,
     slots: Slots,
     types: PhantomData<fn(A) -> R>,
@@ -32,7 +35,8 @@ impl Function {
         let builder_allows = self.0.builder.is_default() || self.0.prepared.from_values.is_some();
         let is_direct = builder_allows && slots.is_exact && Slots::registers::<A, R>().is_some();
         let direct = if is_direct { self.address() } else { std::ptr::null() };
-        Ok(Typed { direct, function: self.clone(), slots, types: PhantomData })
+        let is_plain = slots.is_exact && self.0.prepared.frame.is_small();
+        Ok(Typed { direct, is_plain, function: self.clone(), slots, types: PhantomData })
     }
 }
 
@@ -46,10 +50,13 @@ impl<A: CallArguments, R: Inbound> Typed<A, R> {
     pub unsafe fn call<'r>(&self, arguments: A::At<'_>) -> Result<R::At<'r>> {
         // SAFETY: the types were checked against the signature, and the caller vouches for that.
         unsafe {
-            let raw = if const { Slots::registers::<A, R>().is_none() } {
-                self.call_through_frame(arguments)?
-            } else if self.direct.is_null() {
-                self.call_rarely_through_frame(arguments)?
+            let raw = if const { Slots::registers::<A, R>().is_none() } && self.is_plain {
+                let (inner, mut small) = (&*self.function.0, SmallFrame::new());
+                A::write_in_turn(arguments, small.start().add(size_of::<R::Raw>().max(1).next_multiple_of(8)));
+                activity::call(|| inner.prepared.call_frame(inner.address, small.start()));
+                small.start().cast::<R::Raw>().read_unaligned()
+            } else if const { Slots::registers::<A, R>().is_none() } || self.direct.is_null() {
+                by_words(self.call_through_frame(arguments)?)
             } else {
                 activity::call(|| A::call_directly::<R::Raw>(arguments, self.direct))
             };
@@ -60,12 +67,6 @@ impl<A: CallArguments, R: Inbound> Typed<A, R> {
 
     #[cold]
     #[inline(never)]
-    unsafe fn call_rarely_through_frame(&self, arguments: A::At<'_>) -> Result<R::Raw> {
-        // SAFETY: passed on to the caller.
-        unsafe { self.call_through_frame(arguments) }
-    }
-
-    #[inline(always)]
     unsafe fn call_through_frame(&self, arguments: A::At<'_>) -> Result<R::Raw> {
         let (inner, mut small) = (&*self.function.0, SmallFrame::new());
         let frame = inner.prepared.frame.place(&mut small);

@@ -60,10 +60,10 @@ fn probes(places: &[OnceBox<Variant>; PLACES], key: u64) -> impl Iterator<Item =
 impl Variants {
     /// The call with these extra values, if they are few and it has been prepared.
     #[inline(always)]
-    pub fn known<A: ToC>(&self, values: &[A]) -> Option<&Prepared> {
+    pub fn known<A>(&self, values: &[A], type_of: impl Fn(&A) -> Result<Extra>) -> Option<&Prepared> {
         let (places, mut key) = (self.0.get().filter(|_| values.len() <= SHORT)?, 0);
         for value in values {
-            key = key_with(key, Extra::of(value).ok()?);
+            key = key_with(key, type_of(value).ok()?);
         }
         let mut variants = probes(places, key).map_while(OnceBox::get);
         variants
@@ -81,7 +81,7 @@ impl Variants {
     ) -> Result<&'a Prepared> {
         let prepare = || {
             crate::sys::errno::preserving(|| {
-                Prepared::new(listed(&open.signature, extras)?, builder, open.frees().clone())
+                Prepared::new(listed(&open.signature, extras)?, builder, open.frees.clone())
             })
         };
         let places = self.0.get_or_init(|| Box::new([const { OnceBox::new() }; _]));

@@ -24,8 +24,18 @@ pub struct Saved {
 impl Saved {
     #[inline(always)]
     pub fn now() -> Self {
-        // SAFETY: it has no preconditions.
-        let mut saved = Self { value: 0, location: unsafe { libc::__errno_location() } };
+        use std::cell::Cell;
+        thread_local! {
+            static LOCATION: Cell<*mut i32> = const { Cell::new(std::ptr::null_mut()) };
+        }
+        #[cold]
+        fn find() -> *mut i32 {
+            // SAFETY: it has no preconditions.
+            LOCATION.set(unsafe { libc::__errno_location() });
+            LOCATION.get()
+        }
+        let known = LOCATION.get();
+        let mut saved = Self { value: 0, location: if known.is_null() { find() } else { known } };
         saved.update();
         saved
     }

@@ -42,6 +42,12 @@ pub trait CallArguments: Tuple + Sealed {
     /// There is an offset for each argument, and room for it there.
     #[doc(hidden)]
     unsafe fn write(arguments: Self::At<'_>, frame: *mut u8, offsets: &[u32]);
+
+    /// # Safety
+    ///
+    /// From `start` on, there are whole words for each argument in turn.
+    #[doc(hidden)]
+    unsafe fn write_in_turn(arguments: Self::At<'_>, start: *mut u8);
 }
 
 /// A tuple of up to 16 [`Inbound`] types: the arguments of a typed closure.
@@ -102,6 +108,15 @@ macro_rules! tuple {
                 unsafe {$(
                     let slot = frame.add(*offsets.get_unchecked($index) as usize);
                     slot.cast::<$T::Raw>().write_unaligned($T::into_raw(arguments.$index));
+                )*}
+            }
+
+            #[inline(always)]
+            unsafe fn write_in_turn(arguments: Self::At<'_>, mut start: *mut u8) {
+                // SAFETY: the caller vouches for the room.
+                unsafe {$(
+                    start.cast::<$T::Raw>().write_unaligned($T::into_raw(arguments.$index));
+                    start = start.add(size_of::<$T::Raw>().next_multiple_of(8));
                 )*}
             }
         }

@@ -16,6 +16,7 @@ mod signature;
 mod tag;
 mod text;
 mod ty;
+mod word;
 
 pub use crate::target::FloatFormat;
 pub(crate) use draft::Draft;
@@ -28,6 +29,7 @@ pub(crate) use tag::Definition;
 pub use tag::{Tag, TagKind};
 pub use text::{Storage, Text, Unit};
 pub use ty::{Array, Kind, Length, Qualifiers, Type};
+pub(crate) use word::Scalar;
 
 /// The name of a member, parameter, type or constant.
 pub type Name = std::sync::Arc<str>;

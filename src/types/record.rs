@@ -162,6 +162,8 @@ pub struct Record {
     padding: Box<[(usize, Member)]>,
     /// The alignment that Microsoft's rules let no packing take from it.
     pub(super) firm_align: usize,
+    is_plain: bool,
+    all_named: bool,
     /// For each name, the member that has it or holds it transparently.
     index: OnceBox<HashMap<Name, usize>>,
 }
@@ -171,6 +173,18 @@ impl Record {
     #[inline]
     pub fn kind(&self) -> RecordKind {
         self.attributes.kind
+    }
+
+    /// Whether it is a struct with no bitfield, so that each member has bytes of its own.
+    #[inline]
+    pub(crate) fn is_plain(&self) -> bool {
+        self.is_plain
+    }
+
+    /// Whether each member has a name, or is transparent and has members that do.
+    #[inline]
+    pub(crate) fn all_named(&self) -> bool {
+        self.all_named
     }
 
     /// The name after `struct` or `union`, or after `$`.
@@ -369,7 +383,10 @@ impl RecordBuilder {
             depth = depth.max(member.ty.depth());
             if member.is_padding { padding.push((members.len(), member)) } else { members.push(member) }
         }
+        let has_names = |inner: &Record| !inner.members.is_empty() && inner.all_named;
         let record = Record {
+            is_plain: self.attributes.kind == RecordKind::Struct && members.iter().all(|it| it.bits.is_none()),
+            all_named: members.iter().all(|it| it.name.is_some() || it.transparent().is_some_and(has_names)),
             attributes: self.attributes,
             members: members.into(),
             padding: padding.into(),

@@ -6,8 +6,8 @@ use once_cell::race::OnceBox;
 
 use super::tag::{Definition, Definitions, Hold};
 use super::{
-    Address, ByteOrder, Enum, Float, Int, Member, Name, Precision, Rank, Record, RecordBuilder, Role, Signature,
-    Storage, Tag, Text, Unit, limits,
+    Address, ByteOrder, Enum, Float, Int, Member, Name, Precision, Rank, Record, RecordBuilder, Role, Scalar,
+    Signature, Storage, Tag, Text, Unit, limits,
 };
 use crate::error::{Error, Result, error};
 use crate::target::{FloatFormat, Target};
@@ -27,6 +27,7 @@ pub(super) struct Node {
     /// The alignment that it had before a typedef's `aligned` gave it another.
     pub before_typedef: Option<u32>,
     pub depth: u8,
+    pub word: Option<Scalar>,
     pub target: Target,
     pub qualifiers: Qualifiers,
     pub definitions: Weak<Definitions>,
@@ -132,6 +133,7 @@ impl Type {
         let align = align as u32;
         let (qualifiers, definitions) = (Qualifiers::default(), hold.weak());
         let node = Node {
+            word: Scalar::of(&kind, size, target),
             kind,
             size,
             align,
@@ -462,6 +464,12 @@ impl Type {
     /// This type with the alignment that [`aligned`](Self::aligned) gave `model`, if it gave one.
     pub(crate) fn aligned_like(self, model: &Type) -> Result<Self> {
         if model.node.before_typedef.is_some() { self.aligned(model.align()) } else { Ok(self) }
+    }
+
+    /// What it is as one word of the host's, if it is that simple.
+    #[inline(always)]
+    pub(crate) fn word(&self) -> Option<Scalar> {
+        self.node.word
     }
 
     pub(crate) fn depth(&self) -> usize {

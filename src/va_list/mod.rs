@@ -8,13 +8,13 @@ use std::marker::PhantomData;
 use std::slice;
 use std::sync::LazyLock;
 
-use crate::abi::{How, Location, Planner, Shape};
+use crate::abi::{How, Location, Planner, Shape, Slot};
 use crate::cdecl;
 use crate::error::{Result, error};
 use crate::syntax::{IntoSignature, IntoType};
 use crate::target::{Convention, Target};
 use crate::types::{Address, Kind, Param, Role, Signature, Type};
-use crate::value::{self, Extra, Memory, Temporaries, ToC, Value};
+use crate::value::{self, Extra, Incoming, Memory, Temporaries, ToC, Value};
 use cursor::Cursor;
 
 /// The type of `va_list`, where C passes it as a struct.
@@ -133,7 +133,8 @@ impl<'a> VaList<'a> {
         // SAFETY: the caller's promise. The values borrow nothing.
         unsafe {
             self.position.take(passed, slot)?;
-            value::read_parameter(param.ty(), passed, slot, false, |value| values.push(value))?;
+            Incoming::new(param.ty(), &Slot { ty: passed.clone(), offset: 0 }, false)
+                .read(slot, &mut |value| values.push(value))?;
         }
         let is_group = matches!(param.ty().kind(), Kind::BitGroup { .. });
         Ok(if is_group { Value::list(values) } else { values.pop().unwrap_or_default() })

@@ -13,7 +13,8 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::Value;
+use super::{Place, ToC, Value};
+use crate::error::Result;
 use crate::types::{Member, Record};
 
 #[derive(Clone)]
@@ -78,7 +79,7 @@ impl<'r> Names<'r> {
     /// The names of `record`, unless one of its members has none. Such a record reads as a list.
     #[inline]
     pub fn of(record: &'r Arc<Record>) -> Option<Self> {
-        all_named(record).then(|| Self::unchecked(record))
+        record.all_named().then(|| Self::unchecked(record))
     }
 
     #[inline]
@@ -91,12 +92,6 @@ impl<'r> Names<'r> {
 #[inline(always)]
 pub(super) fn is_called(member: &Member, given: &[u8]) -> bool {
     member.name().is_some_and(|name| name.len() == given.len() && name.bytes().zip(given).all(|(a, b)| a == *b))
-}
-
-#[inline]
-fn all_named(record: &Record) -> bool {
-    let has_names = |inner: &Record| !inner.members().is_empty() && all_named(inner);
-    record.members().iter().all(|member| member.name().is_some() || member.transparent().is_some_and(has_names))
 }
 
 impl<'r> Iterator for Names<'r> {
@@ -170,8 +165,7 @@ impl<'a> Members<'a> {
         std::iter::from_fn(move || {
             let name = match &mut names {
                 Some(names) => names.next()?,
-                // SAFETY: `from_iter` made it from a `str`.
-                None => unsafe { str::from_utf8_unchecked(items.split_off_first()?.as_bytes()?) },
+                None => name_of(items.split_off_first()?),
             };
             Some((name, items.split_off_first()?))
         })
@@ -186,23 +180,29 @@ impl<'a> Members<'a> {
         self.iter().find_map(|(found, value)| (found == name).then_some(value))
     }
 
-    /// The items and how many there are for each member, if they have the names of `record`'s own members in order.
-    #[inline]
-    pub(super) fn in_order_of(&self, record: &Record) -> Option<(&[Value<'a>], usize)> {
-        let (items, members): (&[Value<'a>], _) = (&self.0.0.items, record.members());
-        let Some(source) = &self.0.0.record else {
-            let is_named =
-                |(member, pair): (&Member, &[Value])| matches!(&pair[0], Value::Text(name) if is_called(member, name));
-            return members.iter().zip(items.chunks_exact(2)).all(is_named).then_some((items, 2));
-        };
-        let agree = |(a, b): (&Member, &Member)| a.name().is_some() && a.name() == b.name();
-        (source.members().len() == items.len() && source.members().iter().zip(members).all(agree)).then_some((items, 1))
+    pub(super) fn to_c<'v>(&'v self, place: Place<'_, 'v>) -> Result<()> {
+        if self.0.0.record.is_some() {
+            return place.members(self.iter(), Value::to_c);
+        }
+        let items: &[Value<'a>] = &self.0.0.items;
+        place.members(
+            items.as_chunks().0.iter().map(|[name, value]| (name_of(name), value)),
+            #[inline(always)]
+            |item, place| item.to_c(place),
+        )
     }
 
     pub(super) fn into_owned(mut self) -> Members<'static> {
         let items: Box<[Value<'a>]> = take(&mut self.0.0.items);
         Members::new(self.0.0.record.take(), items.into_iter().map(Value::into_owned).collect())
     }
+}
+
+/// One of the names among the items of [`Members`].
+#[inline(always)]
+fn name_of<'v>(item: &'v Value) -> &'v str {
+    // SAFETY: `from_iter` made it from a `str`.
+    if let Value::Text(name) = item { unsafe { str::from_utf8_unchecked(name) } } else { "" }
 }
 
 impl<'a, N: Into<Cow<'a, str>>, V: Into<Value<'a>>> FromIterator<(N, V)> for Members<'a> {

@@ -12,6 +12,8 @@ use crate::error::{Error, Result, error};
 /// The size of each block that small temporaries share once the caller's room is used up.
 const SHARED_BLOCK: usize = 16 << 10;
 
+const WORD: usize = 8;
+
 /// The caller's stack, where temporaries go first.
 #[repr(align(16))]
 pub(crate) struct Room(MaybeUninit<[u8; 1024]>);
@@ -77,32 +79,36 @@ impl Arena {
         arena
     }
 
+    /// As [`allocate`](Self::allocate), if there is room without the heap. It is not initialised.
+    #[inline(always)]
+    pub fn take(&mut self, size: usize, align: usize) -> Option<NonNull<u8>> {
+        // Whole words, so that the common small zeroing is one store, and `next` stays aligned to one.
+        let padding = if align <= WORD { 0 } else { self.next.addr().wrapping_neg() & (align - 1) };
+        let taken = (size | (WORD - 1)).checked_add(1 + padding)?;
+        self.left = self.left.checked_sub(taken)?;
+        // SAFETY: that many bytes were left at `next`, which is therefore not null.
+        unsafe {
+            let start = self.next.add(padding);
+            self.next = self.next.add(taken);
+            Some(NonNull::new_unchecked(start))
+        }
+    }
+
     /// Memory with an address of its own, which lasts as long as the arena.
     #[inline(always)]
     pub fn allocate(&mut self, size: usize, align: usize, zeroed: bool) -> Result<NonNull<u8>> {
-        let padding = self.next.addr().wrapping_neg() & (align - 1);
-        // Whole words, so that the common small zeroing is one store.
-        let taken = (size | 7).saturating_add(1);
-        if taken.saturating_add(padding) > self.left {
-            return self.allocate_on_heap(size, align, zeroed);
+        let Some(start) = self.take(size, align) else { return self.allocate_on_heap(size, align, zeroed) };
+        if zeroed {
+            // SAFETY: it was just taken, in whole words.
+            unsafe { super::call::zeroed(start.as_ptr(), size) };
         }
-        // SAFETY: `padding + taken` bytes are left at `next`, which is therefore not null.
-        unsafe {
-            let start = self.next.add(padding);
-            (self.next, self.left) = (start.add(taken), self.left - padding - taken);
-            match size {
-                _ if !zeroed => {}
-                ..=8 => start.write_bytes(0, 8),
-                _ => start.write_bytes(0, size),
-            }
-            Ok(NonNull::new_unchecked(start))
-        }
+        Ok(start)
     }
 
     #[inline(never)]
     fn allocate_on_heap(&mut self, size: usize, align: usize, zeroed: bool) -> Result<NonNull<u8>> {
         if size.saturating_add(align) <= SHARED_BLOCK / 4 {
-            (self.next, self.left) = (self.add_block(SHARED_BLOCK, 1, false)?.as_ptr(), SHARED_BLOCK);
+            (self.next, self.left) = (self.add_block(SHARED_BLOCK, WORD, false)?.as_ptr(), SHARED_BLOCK);
             return self.allocate(size, align, zeroed);
         }
         self.add_block(size, align, zeroed)

@@ -6,33 +6,69 @@ use std::slice;
 
 use super::arena::{Arena, Room};
 use super::managed::{self, Frees, Note};
-use super::place::{Mode, Place};
+use super::place::{Mode, Site, State};
 use super::reader::Reader;
-use super::{FromC, ToC, float, memory, quick, scalar, survey};
-use crate::error::{Result, error};
+use super::word::{Range, by_words};
+use super::{FromC, ToC, float, memory, scalar, survey};
+use crate::error::Result;
 use crate::target::Target;
-use crate::types::{ByteOrder, Int, Kind, Length, Rank, Storage, Text, Type, Unit};
+use crate::types::{ByteOrder, Int, Kind, Length, Rank, Scalar, Storage, Type};
+
+/// How a parameter gets into its slot, which is worked out once so that a call need not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Passing {
+    /// Its one value fills the slot.
+    Whole,
+    /// It is an `r` of a number, which has room for it before its value is seen.
+    Referred(Scalar),
+    /// It is an `o` of a scalar.
+    BlankWord,
+    /// It is an `o` of a fixed size, in a call that frees no string.
+    Blank,
+    Other,
+}
+
+impl Passing {
+    pub fn of(ty: &Type, slot_ty: &Type, frees: Option<&Frees>) -> Self {
+        let is_fixed = |to: &Type| to.size() > 0 && survey::open_array(to).is_none();
+        match ty.kind() {
+            Kind::Reference { to, output_only } if to.word().is_some() && to.align() <= align_of::<u64>() => {
+                match to.word().filter(|scalar| *scalar != Scalar::Address) {
+                    _ if *output_only => Self::BlankWord,
+                    Some(number) => Self::Referred(number),
+                    // NULL stands for the reference itself.
+                    None => Self::Whole,
+                }
+            }
+            Kind::Reference { to, output_only: false } if is_fixed(to) => Self::Whole,
+            Kind::Reference { to, output_only: true } if is_fixed(to) && frees.is_none() => Self::Blank,
+            Kind::Reference { .. } | Kind::BitGroup { .. } | Kind::Address(_) => Self::Other,
+            _ if ty.size() == slot_ty.size() && !ty.decays() => Self::Whole,
+            _ => Self::Other,
+        }
+    }
+}
 
 /// What one call's arguments point to. Dropping it frees all that is ours.
 pub(crate) struct Temporaries<'t> {
     arena: Arena,
-    frees: &'t Frees,
+    frees: Option<&'t Frees>,
     room: PhantomData<&'t mut Room>,
 }
 
 impl Temporaries<'static> {
     /// Temporaries on the heap, which can be moved and kept: for arguments that are [reusable](is_reusable).
     pub fn lasting() -> Self {
-        Self { arena: Arena::new(), frees: Frees::NONE, room: PhantomData }
+        Self { arena: Arena::new(), frees: None, room: PhantomData }
     }
 }
 
 impl<'t> Temporaries<'t> {
     #[inline(always)]
-    pub fn new(room: &'t mut Room, frees: &'t Frees) -> Self {
+    pub fn new(room: &'t mut Room, frees: Option<&'t Frees>) -> Self {
         // SAFETY: the room is borrowed for as long as this lives.
         let mut arena = unsafe { Arena::starting_in(room) };
-        arena.has_managed = frees.any();
+        arena.has_managed = frees.is_some();
         Self { arena, frees, room: PhantomData }
     }
 
@@ -42,7 +78,6 @@ impl<'t> Temporaries<'t> {
     /// # Safety
     ///
     /// `slot` is this parameter's in a frame, and `slot_ty` is the type that the shape gives it.
-    #[inline(always)]
     pub unsafe fn write_argument<V: ToC>(
         &mut self,
         ty: &Type,
@@ -51,95 +86,84 @@ impl<'t> Temporaries<'t> {
         values: &[V],
     ) -> Result<()> {
         // SAFETY: the caller's promise.
+        unsafe { self.write_passing(Passing::Other, ty, slot_ty.size(), slot, values) }
+    }
+
+    /// As [`write_argument`](Self::write_argument), for a slot of `size` bytes.
+    ///
+    /// # Safety
+    ///
+    /// Likewise, and `passing` is that of the parameter, or `Other`.
+    #[inline(always)]
+    pub unsafe fn write_passing<V: ToC>(
+        &mut self,
+        passing: Passing,
+        ty: &Type,
+        size: usize,
+        slot: *mut u8,
+        values: &[V],
+    ) -> Result<()> {
+        // SAFETY: the caller's promise. A whole or referred parameter has one value.
         unsafe {
-            match self.write_quickly(ty, slot_ty.size(), slot, values) {
-                true => Ok(()),
-                false => self.write_fully(ty, zeroed(slot, slot_ty.size()), values),
+            match passing {
+                Passing::Whole => {
+                    let mut site = Site::new(ty, zeroed(slot, size), &mut self.arena, Mode::Call);
+                    values.get_unchecked(0).to_c(site.place_taking(Range::of(None)))
+                }
+                Passing::Referred(number) => {
+                    let word = self.point_to_zeros(slot, size_of::<u64>(), align_of::<u64>())?;
+                    let pointer = slice::from_raw_parts_mut(slot, size_of::<usize>());
+                    let mut site = Site::new(ty, pointer, &mut self.arena, Mode::Call);
+                    values.get_unchecked(0).to_c(site.place_behind(word, Range::of(Some(number))))
+                }
+                Passing::BlankWord => self.point_to_zeros(slot, size_of::<u64>(), align_of::<u64>()).map(drop),
+                Passing::Blank => {
+                    let Kind::Reference { to, .. } = ty.kind() else { unreachable!("an output is a reference") };
+                    self.point_to_zeros(slot, to.size(), to.align()).map(drop)
+                }
+                Passing::Other => self.write_other(ty, zeroed(slot, size), values),
             }
         }
     }
 
-    /// As [`write_argument`](Self::write_argument), for a number or address that is passed as it is.
-    ///
     /// # Safety
     ///
-    /// `slot` is a word of a frame, and `ty` is no larger.
+    /// `slot` is that of a pointer.
     #[inline(always)]
-    pub unsafe fn write_word<V: ToC>(&mut self, ty: &Type, slot: *mut u8, value: &V) -> Result<()> {
-        // SAFETY: the caller's promise.
-        let bytes = unsafe { zeroed(slot, size_of::<u64>()).get_unchecked_mut(..ty.size()) };
-        value.to_c(Place::new(ty, bytes, &mut self.arena, Mode::Call))
+    unsafe fn point_to_zeros(&mut self, slot: *mut u8, size: usize, align: usize) -> Result<*mut u8> {
+        let start = self.arena.allocate(size, align, true)?.as_ptr();
+        // SAFETY: passed on to the caller.
+        unsafe { slot.cast::<usize>().write(start.expose_provenance()) };
+        Ok(start)
     }
 
-    /// A temporary that holds `word`.
+    /// What writes the scalars that are passed as they are. `ty` is any type.
     #[inline(always)]
-    pub fn hold(&mut self, word: u64) -> Result<*mut u64> {
-        let start = self.arena.allocate(size_of::<u64>(), align_of::<u64>(), false)?.cast();
-        // SAFETY: it was just allocated for a word.
-        unsafe { start.write(word) };
-        Ok(start.as_ptr())
+    pub fn scalars<'p, 'v>(&'p mut self, ty: &'p Type) -> Scalars<'p, 'v> {
+        Scalars(Site::new(ty, &mut [], &mut self.arena, Mode::Call))
     }
 
-    /// # Safety
-    ///
-    /// `slot` is that of a `ty`, and has `size` bytes.
-    #[inline(always)]
-    unsafe fn write_quickly<V: ToC>(&mut self, ty: &Type, size: usize, slot: *mut u8, values: &[V]) -> bool {
-        let (value, arena) = (values.first().and_then(V::as_value), &mut self.arena);
-        // SAFETY: the slot has room for a `ty`, and so has the allocation for a `to`.
-        unsafe {
-            match (ty.kind(), value) {
-                (Kind::Text(Text { storage: Storage::Lent, unit: Unit::Byte, count: None }), Some(value)) => {
-                    quick::lend(slot, value, arena)
-                }
-                (Kind::Record(_), Some(value)) => quick::write(ty, zeroed(slot, size).as_mut_ptr(), value, Some(arena)),
-                // With no size it is a tag or an open array. A null value stands for the reference itself.
-                (Kind::Reference { to, output_only }, _) if to.size() > 0 && !arena.has_managed => {
-                    let value = value.filter(|value| !value.is_null());
-                    if !(*output_only || (value.is_some() && to.size() <= size_of::<Room>())) {
-                        return false;
-                    }
-                    let Ok(start) = arena.allocate(to.size(), to.align(), true) else { return false };
-                    slot.cast::<usize>().write_unaligned(start.as_ptr().expose_provenance());
-                    value.is_none_or(|value| quick::write(to, start.as_ptr(), value, Some(arena)))
-                }
-                _ => false,
-            }
-        }
-    }
-
-    #[inline]
-    fn write_fully<V: ToC>(&mut self, ty: &Type, slot: &mut [u8], values: &[V]) -> Result<()> {
-        let is_plain = match ty.kind() {
-            Kind::Reference { .. } | Kind::BitGroup { .. } => false,
-            _ => ty.size() == slot.len() && !ty.decays(),
-        };
-        match values {
-            [value] if is_plain => value.to_c(Place::new(ty, slot, &mut self.arena, Mode::Call)),
-            _ => self.write_other(ty, slot, values),
-        }
-    }
-
+    #[inline(never)]
     fn write_other<V: ToC>(&mut self, ty: &Type, slot: &mut [u8], values: &[V]) -> Result<()> {
         let size = if ty.decays() { slot.len() } else { ty.size() };
-        let place = Place::new(ty, &mut slot[..size], &mut self.arena, Mode::Call);
+        let mut site = Site::new(ty, &mut slot[..size], &mut self.arena, Mode::Call);
         match (ty.kind(), values) {
             (Kind::Reference { to, output_only: true }, _) => {
                 let length = values.first().map_or(Ok(0), length_from)?;
                 debug_assert!(
                     length == 0 || matches!(to.kind(), Kind::Array(array) if array.length == Length::Variable)
                 );
-                return place.behind(length, true, |_| Ok(()));
+                return site.behind(length, true, |_| Ok(()));
             }
             (Kind::Reference { to, .. }, [value]) => {
                 let is_struct = matches!(to.kind(), Kind::Record(_) | Kind::Tag(_));
                 let length =
                     if is_struct { survey::completed(to, |to| Ok(memory::open_length(to, value)))? } else { 0 };
-                return value.to_c(place.with_length(length));
+                return site.with_length(length).fill(value);
             }
-            (Kind::BitGroup { .. }, _) => place.list(values.iter(), V::to_c)?,
-            (_, [value]) if ty.decays() => return value.to_c(place.decayed()),
-            (_, [value]) => value.to_c(place)?,
+            (Kind::BitGroup { .. }, _) => site.list(values.iter(), V::to_c)?,
+            (_, [value]) if ty.decays() => return site.decayed().fill(value),
+            (_, [value]) => site.fill(value)?,
             _ => {}
         }
         if size < slot.len() {
@@ -156,10 +180,16 @@ impl<'t> Temporaries<'t> {
     #[inline(always)]
     pub unsafe fn called(&mut self, result: &Type, frame: *const u8) {
         self.arena.called = true;
-        if self.arena.has_managed {
+        if let Some(frees) = self.frees {
             // SAFETY: the caller's promise.
-            unsafe { managed::claim_all(&mut self.arena, self.frees, result, frame) };
+            unsafe { managed::claim_all(&mut self.arena, frees, result, frame) };
         }
+    }
+
+    /// Room for a frame that is too large for the stack.
+    #[cold]
+    pub fn frame(&mut self, layout: std::alloc::Layout) -> Result<*mut u8> {
+        self.arena.allocate(layout.size(), layout.align(), false).map(std::ptr::NonNull::as_ptr)
     }
 
     /// A copy of `memory` that lasts as long as this.
@@ -170,21 +200,68 @@ impl<'t> Temporaries<'t> {
         Ok(copy)
     }
 
-    /// A copy of what C left in an `r` or `o` parameter of type `ty`.
+    /// Gives `receive` a copy of what C left in an `r` or `o` parameter of type `ty`.
     ///
     /// # Safety
     ///
-    /// `slot` was written by [`write_argument`](Self::write_argument) with this type, and C left only valid pointers.
+    /// `slot` was written for that parameter, `referent` is the word of what it refers to, and C left
+    /// only valid pointers.
     #[inline(always)]
-    pub unsafe fn read_output<'a, V: FromC<'a>>(&self, ty: &Type, slot: *const u8) -> Result<V> {
-        let Kind::Reference { to, .. } = ty.kind() else { return Err(error!(Value, "this parameter is no output")) };
-        // SAFETY: the slot holds a pointer to a `to`, or NULL. Nothing is borrowed.
-        let (start, mut reader) = unsafe { (slot.cast::<*const u8>().read_unaligned(), Reader::following(false)) };
+    pub unsafe fn read_output<'a, V: FromC<'a>>(
+        &self,
+        ty: &Type,
+        referent: Option<Scalar>,
+        slot: *const u8,
+        receive: impl FnOnce(V),
+    ) -> Result<()> {
+        // SAFETY: the slot holds a pointer to what `ty` refers to, or NULL.
+        unsafe {
+            let start = slot.cast::<*const u8>().read();
+            match referent {
+                Some(scalar) if !start.is_null() => scalar.read(start, |value| value.map(receive)),
+                _ => by_words(self.read_other_output(ty, start)).map(receive),
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `start` is NULL or points to what `ty` refers to, which holds only valid pointers.
+    #[inline(never)]
+    unsafe fn read_other_output<'a, V: FromC<'a>>(&self, ty: &Type, start: *const u8) -> Result<V> {
+        let Kind::Reference { to, .. } = ty.kind() else { unreachable!("an output is a reference") };
+        // SAFETY: the caller's promise. Nothing is borrowed.
+        let mut reader = unsafe { Reader::following(false) };
+        if let Kind::Record(_) = to.kind()
+            && self.arena.notes().next().is_none()
+            && !start.is_null()
+        {
+            // SAFETY: the caller's promise.
+            return unsafe { read_result(to, start) };
+        }
         let length = self.arena.notes().find_map(|note| match note {
             Note::Length(noted, length) if *noted == start => Some(*length),
             _ => None,
         });
         reader.read_at(to, start, length.unwrap_or(0))
+    }
+}
+
+/// One site for each scalar of a call in turn.
+pub(crate) struct Scalars<'p, 'v>(Site<'p, 'v>);
+
+impl<'p, 'v> Scalars<'p, 'v> {
+    /// # Safety
+    ///
+    /// `slot` is a word of a frame, and `scalar` is the word of `ty`.
+    #[inline(always)]
+    pub unsafe fn write<V: ToC>(&mut self, ty: &'p Type, scalar: Scalar, slot: *mut u8, value: &'v V) -> Result<()> {
+        let range = Range::of(Some(scalar));
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.0.aim(ty, zeroed(slot, size_of::<u64>()).get_unchecked_mut(..range.size()), State::new(Mode::Call));
+            value.to_c(self.0.place_taking(range))
+        }
     }
 }
 
@@ -197,9 +274,16 @@ impl<'t> Temporaries<'t> {
 pub(super) unsafe fn zeroed<'s>(slot: *mut u8, size: usize) -> &'s mut [u8] {
     // SAFETY: the caller's promise.
     unsafe {
+        let last = size.wrapping_sub(1) & !7;
         match size {
-            1..=8 => slot.write_bytes(0, 8),
-            9..=16 => slot.write_bytes(0, 16),
+            1..=16 => {
+                slot.write_bytes(0, 8);
+                slot.add(last).write_bytes(0, 8);
+            }
+            17..=32 => {
+                slot.write_bytes(0, 16);
+                slot.add(last - 8).write_bytes(0, 16);
+            }
             _ => slot.write_bytes(0, size),
         }
         slice::from_raw_parts_mut(slot, size)
@@ -238,7 +322,7 @@ pub(crate) fn is_reusable(ty: &Type) -> bool {
 fn length_from<V: ToC>(value: &V) -> Result<usize> {
     let size_t = Type::int(Int::with_sign(Rank::Size, false, Target::HOST), Target::HOST);
     let mut bytes = [0; size_of::<usize>()];
-    let written = value.to_c(Place::new(&size_t, &mut bytes, &mut Arena::new(), Mode::Memory));
+    let written = Site::new(&size_t, &mut bytes, &mut Arena::new(), Mode::Memory).fill(value);
     written.map_err(|error| error.with_hint("`[T;?]o` takes its length as its value"))?;
     Ok(usize::from_ne_bytes(bytes))
 }

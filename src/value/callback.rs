@@ -1,14 +1,17 @@
 //! The values of one call from C, where the roles turn round.
 #![allow(unsafe_code)]
 
+use std::ffi::CStr;
 use std::slice;
 
 use super::arena::Arena;
-use super::place::{Mode, Place};
+use super::place::{Mode, Site};
 use super::reader::{self, Reader};
-use super::{FromC, ToC, call, memory, quick, survey};
+use super::word::by_words;
+use super::{FromC, ToC, call, memory, survey};
+use crate::abi::{Shape, Slot};
 use crate::error::{Result, error};
-use crate::types::{Address, Kind, Role, Signature, Storage, Text, Type, Variadic};
+use crate::types::{Address, Kind, Param, Role, Scalar, Signature, Storage, Text, Type, Variadic};
 
 /// Says why `signature` cannot be that of a callback, if it cannot.
 pub(crate) fn check_callback(signature: &Signature) -> Result<()> {
@@ -46,43 +49,94 @@ fn check_lasting(ty: &Type) -> Result<()> {
     })
 }
 
-/// Gives `receive` the `value_count()` values of a parameter of type `ty`.
-///
-/// # Safety
-///
-/// `slot` holds a `slot_ty`, the type that the shape gives this parameter. It and all that its strings
-/// and references point to are valid, and with `borrows` they stay so, and unchanged, for `'a`.
-#[inline(always)]
-pub(crate) unsafe fn read_parameter<'a, V: FromC<'a>>(
-    ty: &Type,
-    slot_ty: &Type,
-    slot: *const u8,
+/// How one parameter of a callback becomes its values.
+pub(crate) struct Incoming {
+    ty: Type,
+    offset: u32,
+    slot_size: u32,
+    /// The scalar that lies in the slot, or that an `r` there refers to.
+    scalar: Option<Scalar>,
+    is_reference: bool,
+    is_plain_string: bool,
+    /// Whether values may borrow from C. Beside an output they may not, since both may be one place.
     borrows: bool,
-    mut receive: impl FnMut(V),
+}
+
+impl Incoming {
+    pub fn each(shape: &Shape) -> Box<[Self]> {
+        let params = shape.signature().params();
+        let borrows = !params.iter().any(Param::is_output);
+        params.iter().zip(shape.arguments()).map(|(param, slot)| Self::new(param.ty(), slot, borrows)).collect()
+    }
+
+    pub fn new(ty: &Type, slot: &Slot, borrows: bool) -> Self {
+        Self {
+            ty: ty.clone(),
+            offset: slot.offset as u32,
+            slot_size: slot.ty.size() as u32,
+            scalar: match ty.kind() {
+                Kind::Reference { to, output_only: false } => to.word(),
+                _ => Scalar::of_argument(ty, slot),
+            },
+            is_reference: matches!(ty.kind(), Kind::Reference { .. }),
+            is_plain_string: borrows && matches!(ty.kind(), Kind::Text(text) if *text == Text::LENT),
+            borrows,
+        }
+    }
+
+    /// `o`, `Pz` and `Pj` give no value, and a group of bitfields one for each.
+    pub fn value_count(&self) -> usize {
+        match self.ty.kind() {
+            Kind::Address(Address { role: Role::Null | Role::Context, .. }) => 0,
+            Kind::Reference { output_only, .. } => usize::from(!output_only),
+            Kind::BitGroup { fields, .. } => fields.members().len(),
+            _ => 1,
+        }
+    }
+
+    /// Gives `receive` its values.
+    ///
+    /// # Safety
+    ///
+    /// `frame` is one of its shape. That and all that its strings and references point to stay valid,
+    /// and unchanged but for outputs, for `'a`.
+    #[inline(always)]
+    pub unsafe fn read<'a, V: FromC<'a>>(&self, frame: *const u8, receive: &mut impl FnMut(V)) -> Result<()> {
+        // SAFETY: the caller's promise. The slot of an `r` or a string holds its address, or NULL.
+        unsafe {
+            let slot = frame.add(self.offset as usize);
+            let start = if self.is_reference | self.is_plain_string { slot.cast::<*const u8>().read() } else { slot };
+            match self.scalar {
+                Some(scalar) if !start.is_null() => scalar.read(start, |value| value.map(receive)),
+                _ if self.is_plain_string && !start.is_null() => {
+                    V::borrowed_text(CStr::from_ptr(start.cast()).to_bytes()).map(receive)
+                }
+                _ => {
+                    let slot = slice::from_raw_parts(slot, self.slot_size as usize);
+                    read_other(&self.ty, slot, Reader::following(self.borrows), receive)
+                }
+            }
+        }
+    }
+}
+
+#[inline(never)]
+fn read_other<'a, V: FromC<'a>>(
+    ty: &Type,
+    slot: &'a [u8],
+    mut reader: Reader,
+    receive: &mut impl FnMut(V),
 ) -> Result<()> {
-    // SAFETY: the caller's promise.
-    let (bytes, mut reader) = unsafe { (slice::from_raw_parts(slot, slot_ty.size()), Reader::following(borrows)) };
-    let give_referent = |to: &Type, receive: &mut _| {
-        // SAFETY: the slot of an `r` holds NULL or the address of a `to`.
-        let start = unsafe { slot.cast::<*const u8>().read_unaligned() };
-        // SAFETY: as above.
-        !start.is_null() && reader::give_number(to, unsafe { slice::from_raw_parts(start, to.size()) }, receive)
-    };
     match ty.kind() {
         Kind::Address(Address { role: Role::Null | Role::Context, .. }) | Kind::Reference { output_only: true, .. } => {
+            Ok(())
         }
-        _ if ty.decays() => {
-            // SAFETY: the slot of an array holds a pointer.
-            let start = unsafe { slot.cast::<*const u8>().read_unaligned() };
-            receive(if reader::is_unbounded(ty) { reader::pointer(start) } else { reader.read_at(ty, start, 0) }?);
-        }
-        Kind::BitGroup { .. } => read_narrow(ty, bytes, &mut receive)?,
-        _ if ty.size() < bytes.len() => read_narrow(ty, bytes, &mut receive)?,
-        Kind::Reference { to, .. } if give_referent(to, &mut receive) => {}
-        _ if reader::give_number(ty, bytes, &mut receive) => {}
-        _ => receive(reader.read_whole(ty, bytes)?),
+        _ if reader::is_unbounded(ty) => reader::pointer(reader::load_pointer(slot)).map(receive),
+        _ if ty.decays() => reader.read_at(ty, reader::load_pointer(slot), 0).map(receive),
+        Kind::BitGroup { .. } => read_narrow(ty, slot, receive),
+        _ if ty.size() < slot.len() => read_narrow(ty, slot, receive),
+        _ => by_words(reader.read_whole(ty, slot)).map(receive),
     }
-    Ok(())
 }
 
 /// Reads a promoted number, or each bitfield of a group.
@@ -127,15 +181,8 @@ pub(crate) unsafe fn write_output<V: ToC + ?Sized>(ty: &Type, slot: *const u8, v
 #[inline(always)]
 pub(crate) unsafe fn write_result<V: ToC + ?Sized>(ty: &Type, frame: *mut u8, value: &V) -> Result<()> {
     // SAFETY: a frame starts with a slot for the result.
-    let bytes = unsafe {
-        let start = call::zeroed(frame, ty.size()).as_mut_ptr();
-        if value.as_value().is_some_and(|value| quick::write(ty, start, value, None)) {
-            return Ok(());
-        }
-        call::zeroed(frame, ty.size())
-    };
-    let mut arena = Arena::new();
-    let written = value.to_c(Place::new(ty, bytes, &mut arena, Mode::Kept));
+    let (bytes, mut arena) = (unsafe { call::zeroed(frame, ty.size()) }, Arena::new());
+    let written = Site::new(ty, bytes, &mut arena, Mode::Kept).fill(value);
     arena.called = written.is_ok();
     written.inspect_err(|_| bytes.fill(0))
 }

@@ -12,12 +12,6 @@ pub trait ToC {
     ///
     /// It may be called more than once for one value, and must do the same each time.
     fn to_c<'v>(&'v self, place: Place<'_, 'v>) -> Result<()>;
-
-    /// The [`Value`] that it is or wraps, if any, for which the common cases are quicker.
-    #[inline(always)]
-    fn as_value(&self) -> Option<&Value<'_>> {
-        None
-    }
 }
 
 /// A value that can be made from what C gives. It may borrow strings and bytes for `'a`.
@@ -108,17 +102,14 @@ impl ToC for Value<'_> {
         match self {
             Self::Int(n) => place.int(*n),
             Self::Float(x) => place.float(*x),
+            Self::Text(text) => place.text(text),
             _ => self.other_to_c(place),
         }
-    }
-
-    #[inline(always)]
-    fn as_value(&self) -> Option<&Value<'_>> {
-        Some(self)
     }
 }
 
 impl Value<'_> {
+    #[inline(never)]
     fn other_to_c<'v>(&'v self, place: Place<'_, 'v>) -> Result<()> {
         match self {
             Self::Void => place.void(),
@@ -140,22 +131,26 @@ impl Value<'_> {
             Self::Memory(memory) => place.memory(*memory),
             Self::FunctionRef(function) => place.function(*function),
             Self::Function(function) => place.function(&**function),
-            Self::Slice(items) => place.list(items.iter(), Value::to_c),
-            Self::List(items) => place.list(items.iter(), Value::to_c),
-            Self::Record(members) => place.members(members.iter(), Value::to_c),
+            Self::Slice(items) => list_to_c(items, place),
+            Self::List(items) => list_to_c(items, place),
+            Self::Record(members) => members.to_c(place),
         }
     }
+}
+
+#[inline(always)]
+fn list_to_c<'v>(items: &'v [Value], place: Place<'_, 'v>) -> Result<()> {
+    place.list(
+        items.iter(),
+        #[inline(always)]
+        |item, place| item.to_c(place),
+    )
 }
 
 impl<T: ToC + ?Sized> ToC for &T {
     #[inline]
     fn to_c<'v>(&'v self, place: Place<'_, 'v>) -> Result<()> {
         T::to_c(self, place)
-    }
-
-    #[inline(always)]
-    fn as_value(&self) -> Option<&Value<'_>> {
-        T::as_value(self)
     }
 }
 

@@ -82,6 +82,13 @@ impl<'a> Value<'a> {
         Self::List(items.into_iter().map(Into::into).collect::<Vec<_>>().into())
     }
 
+    /// Whether dropping it may have anything to do.
+    #[inline(always)]
+    pub(crate) fn owns_memory(&self) -> bool {
+        use Value::{Bool, Float, Int, Null, Pointer, Text, UInt};
+        !matches!(self, Null | Bool(_) | Int(_) | UInt(_) | Float(_) | Pointer(_) | Text(Cow::Borrowed(_)))
+    }
+
     /// Whether it is NULL.
     #[inline]
     pub fn is_null(&self) -> bool {

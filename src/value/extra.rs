@@ -1,7 +1,7 @@
 //! The types of the extra arguments of an open `...`, which their values decide.
 
 use super::arena::{Answer, Arena};
-use super::place::{Mode, Place};
+use super::place::{Mode, Site};
 use super::{ToC, Value};
 use crate::error::{Result, error};
 use crate::target::Target;
@@ -24,22 +24,23 @@ pub(crate) enum Extra {
 }
 
 impl Extra {
-    /// The type of `value` as an extra argument.
+    /// As [`of`](Self::of), with no need to ask the commonest values.
     #[inline(always)]
-    pub fn of<V: ToC + ?Sized>(value: &V) -> Result<Self> {
-        match value.as_value() {
-            Some(Value::Int(_)) => Ok(Self::Int),
-            Some(Value::Float(_)) => Ok(Self::Double),
-            Some(Value::Text(_)) => Ok(Self::Text),
-            _ => Self::asked_of(value),
+    pub fn of_value(value: &Value) -> Result<Self> {
+        match value {
+            Value::Int(_) => Ok(Self::Int),
+            Value::Float(_) => Ok(Self::Double),
+            Value::Text(_) => Ok(Self::Text),
+            _ => Self::of(value),
         }
     }
 
+    /// The type of `value` as an extra argument.
     #[inline]
-    fn asked_of<V: ToC + ?Sized>(value: &V) -> Result<Self> {
+    pub fn of<V: ToC + ?Sized>(value: &V) -> Result<Self> {
         static UNTYPED: std::sync::LazyLock<Type> = std::sync::LazyLock::new(|| Type::void(Target::HOST));
         let mut arena = Arena::new();
-        value.to_c(Place::new(&UNTYPED, &mut [], &mut arena, Mode::Typing))?;
+        Site::new(&UNTYPED, &mut [], &mut arena, Mode::Typing).fill(value)?;
         match arena.answer {
             Answer::Extra(extra) => Ok(extra),
             _ => Err(error!(Value, "this value does not show which type C expects")

@@ -20,19 +20,19 @@ type Free = unsafe extern "C" fn(*mut c_void);
 #[derive(Clone, Default)]
 pub(crate) struct Frees {
     named: Vec<(Name, Free)>,
-    any: bool,
 }
 
 impl Frees {
-    /// For a signature with no managed string.
-    pub const NONE: &'static Self = &Self { named: Vec::new(), any: false };
-
     /// Calls `look_up` once for each name in a `Scm{free=name}`. It gives an address other than NULL.
-    pub fn resolve(signature: &Signature, mut look_up: impl FnMut(&str) -> Result<*const c_void>) -> Result<Self> {
-        let mut frees = Self::default();
+    /// A signature with no managed string has none.
+    pub fn resolve(
+        signature: &Signature,
+        mut look_up: impl FnMut(&str) -> Result<*const c_void>,
+    ) -> Result<Option<Box<Self>>> {
+        let mut found = None::<Box<Self>>;
         for_each_part(signature.params().iter().map(Param::ty).chain([signature.result()]), |ty| {
             let Kind::Text(Text { storage: Storage::Managed { free }, .. }) = ty.kind() else { return Ok(()) };
-            frees.any = true;
+            let frees = found.get_or_insert_default();
             if let Some(name) = free.as_ref().filter(|name| frees.get(name).is_none()) {
                 // SAFETY: it is only called during an unsafe call, whose caller vouches for the signature.
                 let free = unsafe { std::mem::transmute::<*const c_void, Option<Free>>(look_up(name)?) };
@@ -40,13 +40,7 @@ impl Frees {
             }
             Ok(())
         })?;
-        Ok(frees)
-    }
-
-    /// Whether the signature has a managed string.
-    #[inline]
-    pub fn any(&self) -> bool {
-        self.any
+        Ok(found)
     }
 
     fn get(&self, name: &Name) -> Option<Free> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::arena::{Answer, Arena, no_memory};
-use super::place::{Mode, Place};
+use super::place::{Mode, Site};
 use super::reader::Reader;
 use super::{FromC, ToC, survey};
 use crate::error::{Error, Result, error};
@@ -28,7 +28,7 @@ pub fn open_length<V: ToC + ?Sized>(ty: &Type, value: &V) -> usize {
     let mut arena = Arena::new();
     if survey::open_array(ty).is_some() {
         // A value that does not fit gets its error when it is written.
-        _ = value.to_c(Place::new(ty, &mut [], &mut arena, Mode::Measuring));
+        _ = Site::new(ty, &mut [], &mut arena, Mode::Measuring).fill(value);
     }
     if let Answer::Length(length) = arena.answer { length } else { 0 }
 }
@@ -78,7 +78,7 @@ pub(super) fn replace<V: ToC + ?Sized>(
         draft.copy_from_slice(bytes);
     }
     let length = if length > 0 && survey::open_array(ty).is_some() { length } else { 0 };
-    value.to_c(Place::new(ty, &mut draft, &mut arena, mode).with_length(length).with_bits(bits))?;
+    Site::new(ty, &mut draft, &mut arena, mode).with_length(length).with_bits(bits).fill(value)?;
     bytes.copy_from_slice(&draft);
     arena.called = true;
     Ok(())

@@ -17,9 +17,9 @@
 // `Extra::of(value)` types an extra argument of an open `...`. For bind, `is_reusable` tells which
 // arguments can be written once, into `Temporaries::lasting()`.
 //
-// A callback (`callback`): `check_callback` once, then `read_parameter`, `write_output` and `write_result`.
+// A callback (`callback`): `check_callback` once, then `Incoming::read`, `write_output` and `write_result`.
 //
-// `quick` takes the commonest `Value`s first, and leaves the rest, and every error, to `place`.
+// `word` takes a number or address that needs no conversion, and leaves the rest, and every error, to `place`.
 //
 // Plain memory, where pointers are addresses (`memory`): `read`, `write`, `read_member`,
 // `write_member`, and `extent` and `open_length` for a type that ends in an open array.
@@ -38,11 +38,11 @@ mod from;
 mod managed;
 mod memory;
 mod place;
-mod quick;
 mod reader;
 mod scalar;
 mod survey;
 mod wide;
+pub(crate) mod word;
 
 pub use aggregate::{List, Members, Names};
 pub use borrowed::{BytesMut, CodePointer, Memory};
@@ -54,15 +54,15 @@ pub use place::Place;
 
 pub(crate) use {
     arena::Room,
-    call::{Temporaries, demote, is_reusable, promote, read_result},
-    callback::{check_callback, read_parameter, write_output, write_result},
+    call::{Passing, Temporaries, demote, is_reusable, promote, read_result},
+    callback::{Incoming, check_callback, write_output, write_result},
     compare::{same_layout, same_signature},
     extra::Extra,
     float::widen,
     managed::Frees,
     memory::{read_member, write_member},
     place::in_member,
-    reader::read_text,
+    reader::{push_within, read_text},
     scalar::{byte_of_bits, load_bits, sign_extend},
     survey::{is_character, open_array},
 };

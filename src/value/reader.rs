@@ -44,23 +44,24 @@ impl Reader {
     /// Reads the `ty` that fills `bytes`. `length` is that of its open array, if any.
     #[inline(always)]
     pub fn read<'a, V: FromC<'a>>(&mut self, ty: &Type, bytes: &'a [u8], length: usize) -> Result<V> {
-        match ty.kind() {
-            Kind::Int(int) if int.rank != Rank::Bool => integer(*int, ty.target(), bytes),
-            Kind::Float(number) => real(*number, ty.target(), bytes),
-            Kind::Address(address) => pointer(load_address(bytes, address.order, ty.target())),
-            Kind::Record(record) => self.record(record, bytes, length),
+        match (ty.word(), ty.kind()) {
+            // SAFETY: it lies within the bytes.
+            (Some(scalar), _) if ty.size() <= bytes.len() => unsafe { scalar.read(bytes.as_ptr(), |value| value) },
+            (_, Kind::Record(record)) => self.record(record, bytes, length),
             _ => self.read_other(ty, bytes, length),
         }
     }
 
-    /// As [`read`](Self::read), for a whole result or argument, which is often a plain string.
+    /// As [`read`](Self::read), for a whole result or argument that is seldom a scalar.
     #[inline(always)]
     pub fn read_whole<'a, V: FromC<'a>>(&mut self, ty: &Type, bytes: &'a [u8]) -> Result<V> {
         match ty.kind() {
             Kind::Text(Text { storage: Storage::Lent, unit: Unit::Byte, count: None }) if self.follows => {
                 self.c_string(load_pointer(bytes))
             }
-            _ => self.read(ty, bytes, 0),
+            Kind::Void => V::void(),
+            Kind::Record(record) => self.record(record, bytes, 0),
+            _ => self.read_other(ty, bytes, 0),
         }
     }
 
@@ -68,9 +69,12 @@ impl Reader {
         let (target, follows) = (ty.target(), self.follows && !self.in_union);
         match ty.kind() {
             Kind::Void => V::void(),
+            Kind::Int(int) if int.rank != Rank::Bool => integer(*int, target, bytes),
             Kind::Int(_) if bytes[0] <= 1 => V::bool(bytes[0] == 1),
             Kind::Int(_) => V::raw(bytes),
-            Kind::Float(_) | Kind::Address(_) | Kind::Record(_) => self.read(ty, bytes, length),
+            Kind::Float(number) => real(*number, target, bytes),
+            Kind::Address(address) => pointer(load_address(bytes, address.order, target)),
+            Kind::Record(record) => self.record(record, bytes, length),
             Kind::Enum(enumeration) => integer(enumeration.base, target, bytes),
             Kind::Complex(number) => complex(*number, target, bytes),
             Kind::Text(text @ Text { storage: Storage::Inline { capacity, spaces }, .. }) => {
@@ -91,7 +95,7 @@ impl Reader {
             Kind::Array(array) | Kind::Vector(array) => self.nested(bytes, |reader| reader.array(array, bytes, length)),
             Kind::BitGroup { fields, .. } => self.nested(bytes, |reader| {
                 let mut values = Vec::with_capacity(fields.members().len());
-                reader.members(fields, bytes, 0, false, &mut values)?;
+                reader.members(fields, 0, bytes, 0, false, &mut values)?;
                 V::list(values)
             }),
             Kind::Function(_) | Kind::Tag(_) => Err(error!(Value, "a function or an undefined type has no value")),
@@ -142,27 +146,66 @@ impl Reader {
         let mut items = Vec::new();
         items.try_reserve_exact(count).map_err(|_| error!(Limit, "there is no memory for {count} values"))?;
         for index in 0..count {
-            let bytes = &bytes[index * size..][..size];
-            if !push_number(&mut items, &array.element, bytes) {
-                items.push(self.read(&array.element, bytes, 0).map_err(|error| error.in_element(index))?);
-            }
+            self.push(&mut items, &array.element, &bytes[index * size..][..size], 0)
+                .map_err(|error| error.in_element(index))?;
         }
         V::list(items)
     }
 
+    #[inline(never)]
     fn record<'a, V: FromC<'a>>(&mut self, record: &Arc<Record>, bytes: &'a [u8], length: usize) -> Result<V> {
-        let (names, mut values) = (Names::of(record), Vec::with_capacity(record.members().len()));
-        self.nested(bytes, |reader| reader.members(record, bytes, length, names.is_some(), &mut values))?;
-        match names {
+        let members = record.members();
+        let mut values = Vec::with_capacity(members.len());
+        // Leading scalars need no account of depth or parts, and most structs have nothing else.
+        if record.is_plain() && self.depth == 0 {
+            for (index, member) in members.iter().enumerate() {
+                let Some(scalar) = member.ty().word() else { break };
+                let start = bytes[member.offset()..][..member.ty().size()].as_ptr();
+                // SAFETY: the scalar lies there.
+                unsafe { scalar.read(start, |value| value.map(|value| push_within(&mut values, value))) }
+                    .map_err(|error| in_member(error, member, index))?;
+            }
+        }
+        if values.len() < members.len() {
+            values = self.other_members(record, bytes, length, values)?;
+        }
+        match Names::of(record) {
             Some(names) => V::record(names, values),
             None => V::list(values),
         }
     }
 
-    /// With `flat`, the members of a transparent member count as its parent's.
+    /// Adds the members that `values` lacks. It takes them by value, so that its caller's stay in registers.
+    #[inline(never)]
+    fn other_members<'a, V: FromC<'a>>(
+        &mut self,
+        record: &Record,
+        bytes: &'a [u8],
+        length: usize,
+        mut values: Vec<V>,
+    ) -> Result<Vec<V>> {
+        let (first, flat) = (values.len(), record.all_named());
+        self.nested(bytes, |reader| reader.members(record, first, bytes, length, flat, &mut values))?;
+        Ok(values)
+    }
+
+    /// Reads the `ty` that fills `bytes` onto the end of `values`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn push<'a, V: FromC<'a>>(&mut self, values: &mut Vec<V>, ty: &Type, bytes: &'a [u8], length: usize) -> Result<()> {
+        match ty.word() {
+            // SAFETY: the scalar lies there.
+            Some(scalar) if values.len() < values.capacity() && ty.size() <= bytes.len() => unsafe {
+                scalar.read(bytes.as_ptr(), |value| value.map(|value| push_within(values, value)))
+            },
+            _ => self.read_other(ty, bytes, length).map(|value| values.push(value)),
+        }
+    }
+
+    /// Reads the members from index `first` on. With `flat`, the members of a transparent member count as its parent's.
     fn members<'a, V: FromC<'a>>(
         &mut self,
         record: &Record,
+        first: usize,
         bytes: &'a [u8],
         length: usize,
         flat: bool,
@@ -171,18 +214,15 @@ impl Reader {
         self.spend(record.members().len())?;
         let was_in_union = self.in_union;
         self.in_union |= record.kind() == RecordKind::Union;
-        for (index, member) in record.members().iter().enumerate() {
-            if member.bits().is_none() && push_number(values, member.ty(), &bytes[member.offset()..]) {
-                continue;
-            }
+        for (index, member) in record.members().iter().enumerate().skip(first) {
             let (range, length) = memory::span_of(record, index, bytes.len(), if self.in_union { 0 } else { length });
             let bytes = &bytes[range];
             match (member.bits(), member.transparent()) {
                 (Some(bits), _) => bitfield(member.ty(), bits, bytes).map(|value| values.push(value)),
                 (_, Some(inner)) if flat => {
-                    self.nested(bytes, |reader| reader.members(inner, bytes, length, true, values))
+                    self.nested(bytes, |reader| reader.members(inner, 0, bytes, length, true, values))
                 }
-                _ => self.read(member.ty(), bytes, length).map(|value| values.push(value)),
+                _ => self.push(values, member.ty(), bytes, length),
             }
             .map_err(|error| in_member(error, member, index))?;
         }
@@ -274,26 +314,11 @@ pub(crate) unsafe fn read_text<'a, V: FromC<'a>>(text: &Text, start: *const u8) 
     unsafe { Reader::following(true) }.text_at(text, start)
 }
 
-/// Adds the common number at the start of `bytes`, or gives `false`. It is made where it will stay,
-/// since moving a value that was just written stalls the processor.
-#[cfg_attr(not(debug_assertions), inline(always))] // Unoptimised, it would swell each frame of a deep value.
-fn push_number<'a, V: FromC<'a>>(values: &mut Vec<V>, ty: &Type, bytes: &[u8]) -> bool {
-    values.len() < values.capacity() && give_number(ty, bytes, |value| values.push(value))
-}
-
-/// As [`push_number`], to a closure.
+/// Pushes where there is known to be room. With no way to grow, the value is made in its place.
 #[inline(always)]
-pub(super) fn give_number<'a, V: FromC<'a>>(ty: &Type, bytes: &[u8], mut receive: impl FnMut(V)) -> bool {
-    let mut push = |make: Result<V>| make.map(&mut receive).is_ok();
-    let word = |size: usize, order: ByteOrder| scalar::load(&bytes[..size], order.is_big(ty.target())) as u64;
-    match (ty.kind(), ty.size()) {
-        (Kind::Int(int), 4) if int.signed => push(V::int((word(4, int.order) as i32).into())),
-        (Kind::Int(int), 4) => push(V::int(word(4, int.order) as i64)),
-        (Kind::Int(int), 8) if int.signed || word(8, int.order) >> 63 == 0 => push(V::int(word(8, int.order) as i64)),
-        (Kind::Float(float), 8) => push(V::float(f64::from_bits(word(8, float.order)))),
-        (Kind::Float(float), 4) => push(V::float(float::widen(f32::from_bits(word(4, float.order) as u32)))),
-        _ => false,
-    }
+pub(crate) fn push_within<V>(values: &mut Vec<V>, value: V) {
+    assert!(values.len() < values.capacity());
+    values.push(value);
 }
 
 /// Whether `ty` is an array whose length nothing tells, so that a pointer to it reads as an address.
@@ -308,7 +333,7 @@ fn load_address(bytes: &[u8], order: ByteOrder, target: Target) -> *const u8 {
 }
 
 #[inline(always)]
-fn load_pointer(bytes: &[u8]) -> *const u8 {
+pub(super) fn load_pointer(bytes: &[u8]) -> *const u8 {
     load_address(bytes, ByteOrder::Native, Target::HOST)
 }
 

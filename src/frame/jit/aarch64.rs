@@ -7,7 +7,8 @@ use dynasmrt::{DynasmApi, SimpleAssembler, dynasm};
 
 use super::emit::{Mem, PAGE};
 use crate::abi::Register;
-use crate::frame::scalar::{Scalar, tag};
+use crate::types::Scalar;
+use crate::value::word::tag;
 
 pub const PARAMETERS: [u8; 3] = [0, 1, 2];
 pub const FRAME: u8 = 9;
@@ -196,11 +197,6 @@ impl Assembler {
         a64!(self; br X(target));
     }
 
-    pub fn return_tag(&mut self, tag: u64) {
-        self.constant(0, tag);
-        a64!(self; ret);
-    }
-
     pub fn check_value(&mut self, scalar: Scalar, value: Mem, reject: usize) {
         self.load(Register::Int(12), value, 4, false);
         self.load(Register::Int(13), value.plus(8), 8, false);
@@ -242,8 +238,7 @@ impl Assembler {
         to
     }
 
-    pub fn tag_result(&mut self, scalar: Option<Scalar>) {
-        let Some(scalar) = scalar else { return self.constant(0, tag::VOID) };
+    pub fn tag_result(&mut self, scalar: Scalar) {
         match scalar {
             Scalar::Address => {
                 self.constant(12, tag::POINTER);

@@ -3,7 +3,7 @@
 use super::machine::{self, Assembler, FRAME, FRAME_POINTER, INPUT, SCRATCH, STACK_POINTER};
 use crate::abi::Register::{Int, Vector, X87};
 use crate::abi::{How, Location, Move, Plan, Register};
-use crate::frame::scalar::Scalar;
+use crate::types::Scalar;
 
 /// The smallest guard page.
 pub const PAGE: u32 = 4096;

@@ -17,11 +17,11 @@ use std::sync::Arc;
 use self::machine::Assembler;
 use self::memory::Code;
 use self::shared::Shared;
-use super::scalar::Scalar;
 use super::shortcuts::{Binding, Compiled, FrameEntry, Returns, Shortcuts, ValuesEntry};
 use super::{CallIn, CallOut, Caller, Entrance, Entry, Receiver, Router};
 use crate::abi::{Plan, Shape};
 use crate::error::{Result, error};
+use crate::types::Scalar;
 use crate::types::limits;
 use crate::value::Value;
 

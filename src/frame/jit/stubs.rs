@@ -12,9 +12,9 @@ use super::machine::{
 };
 use crate::abi::Register::{self, Int, Vector};
 use crate::abi::{How, Location, Move, Plan, Shape};
-use crate::frame::scalar::{Scalar, tag};
 use crate::frame::shortcuts::Returns;
 use crate::target::Convention;
+use crate::types::Scalar;
 use crate::types::{Address, Kind, Role};
 use crate::value::Value;
 
@@ -29,15 +29,15 @@ enum Sink {
     Left,
     /// It is stored where the stub's first parameter points.
     Stored,
-    /// It is returned as a `Tagged`. Any but a scalar is stored, and gives `Void`.
-    Tagged(Option<Scalar>),
+    /// It is returned as the payload of its `Value`, in the general registers.
+    Widened(Scalar),
 }
 
 /// A call of the second parameter, with the first in `FRAME` and the third in `INPUT`.
 fn call<'a>(code: &mut Assembler, plan: &Plan, sink: Sink, sources: &[Source<'a>]) {
     let in_memory = result_address(plan);
-    let stores = matches!(sink, Sink::Stored | Sink::Tagged(None)) && in_memory.is_none() && !plan.result.is_empty();
-    let framed = stores || plan.stack_size > 0 || matches!(sink, Sink::Tagged(_));
+    let stores = sink == Sink::Stored && in_memory.is_none() && !plan.result.is_empty();
+    let framed = stores || plan.stack_size > 0 || matches!(sink, Sink::Widened(_));
     if framed {
         code.enter(plan.stack_size + if stores { KEPT_SIZE } else { 0 }, plan.stack_align);
     }
@@ -69,8 +69,9 @@ fn call<'a>(code: &mut Assembler, plan: &Plan, sink: Sink, sources: &[Source<'a>
         code.load(Int(FRAME), KEPT, 8, false);
         code.take_result(plan, Mem::at(FRAME, 0));
     }
-    if let Sink::Tagged(scalar) = sink {
+    if let Sink::Widened(scalar) = sink {
         code.tag_result(scalar);
+        code.transfer(Int(TAGGED[0]), Int(TAGGED[1]));
     }
     code.leave();
 }
@@ -96,7 +97,8 @@ pub fn from_frame(code: &mut Assembler, shape: &Shape, plan: &Plan) -> (usize, R
 /// A [`ValuesEntry`](crate::frame::shortcuts::ValuesEntry).
 pub fn from_values(code: &mut Assembler, shape: &Shape, plan: &Plan) -> usize {
     let reject = code.here();
-    code.return_tag(tag::REJECTED);
+    code.constant(TARGET, crate::activity::reject as *const c_void as u64);
+    code.jump(TARGET);
     code.align(16);
     let (entry, mut sources, mut value) = (code.here(), Sources::new(), 0);
     for (param, slot) in shape.signature().params().iter().zip(shape.arguments()) {
@@ -110,7 +112,13 @@ pub fn from_values(code: &mut Assembler, shape: &Shape, plan: &Plan) -> usize {
         });
         value += param.value_count() * size_of::<Value>();
     }
-    call(code, plan, Sink::Tagged(Scalar::of(shape.result())), &sources);
+    let sink = match shape.result().word() {
+        Some(Scalar::Double) if RETURNS_FLOATS => Sink::Left,
+        Some(scalar @ (Scalar::Double | Scalar::Single | Scalar::Bool)) => Sink::Widened(scalar),
+        Some(_) => Sink::Left,
+        None => Sink::Stored,
+    };
+    call(code, plan, sink, &sources);
     entry
 }
 
@@ -183,7 +191,7 @@ pub fn callback(code: &mut Assembler, shape: &Shape, plan: &Plan, scalars: &[Sca
         let (from, size) = (incoming.frame.plus(slot.offset as u32), slot.ty.size() as u32);
         if matches!(scalar, Scalar::U64 | Scalar::Address | Scalar::Single | Scalar::Bool) {
             code.load(if scalar == Scalar::Single { Vector(0) } else { Int(0) }, from, size, false);
-            code.tag_result(Some(scalar));
+            code.tag_result(scalar);
         } else {
             code.load(Int(TAGGED[1]), from, size, scalar.narrow_int().is_some_and(|(_, signed)| signed));
             code.constant(TAGGED[0], scalar.tag());

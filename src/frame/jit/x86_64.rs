@@ -5,7 +5,8 @@ use dynasmrt::{DynasmApi, SimpleAssembler, dynasm};
 
 use super::emit::{Mem, PAGE};
 use crate::abi::Register;
-use crate::frame::scalar::{Scalar, tag};
+use crate::types::Scalar;
+use crate::value::word::tag;
 
 /// The first arguments of a stub, or of the function that it calls.
 pub const PARAMETERS: [u8; 3] = [7, 6, 2];
@@ -205,11 +206,6 @@ impl Assembler {
         x64!(self; jmp Rq(target));
     }
 
-    /// Returns `tag` as the first half of a `Tagged`, from a stub that has no frame.
-    pub fn return_tag(&mut self, tag: u64) {
-        x64!(self; mov eax, tag as i32; ret);
-    }
-
     fn compare_tag(&mut self, value: Mem, tag: u64) {
         self.with_memory(None, false, &[0x80], 7, value); // cmp BYTE
         self.0.push(tag as u8);
@@ -266,9 +262,8 @@ impl Assembler {
         to
     }
 
-    /// Turns a callee's result into a `Tagged`, as [`Scalar::tagged`] does. `None` gives `Void`.
-    pub fn tag_result(&mut self, scalar: Option<Scalar>) {
-        let Some(scalar) = scalar else { return self.constant(0, tag::VOID) };
+    /// Turns a callee's result into a `Tagged`, as [`Scalar::tagged`] does.
+    pub fn tag_result(&mut self, scalar: Scalar) {
         match scalar {
             Scalar::Address => {
                 x64!(self; mov rdx, rax; mov eax, tag::POINTER as i32; mov ecx, tag::NULL as i32; test rdx, rdx; cmovz eax, ecx);

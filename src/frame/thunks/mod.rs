@@ -21,11 +21,11 @@ use std::sync::Arc;
 
 use self::recipe::Recipe;
 use self::support::{Code, FromValues, ROUTER};
-use super::scalar::Scalar;
 use super::shortcuts::{FrameEntry, Returns, Shortcuts, ValuesEntry};
 use super::{CallIn, CallOut, Caller, Entrance, Entry, Receiver, Router};
 use crate::abi::Shape;
 use crate::error::{Error, Result, error};
+use crate::types::Scalar;
 use crate::types::{Address, ByteOrder, Kind, Param, Role, Signature, Type};
 
 pub struct Static;
@@ -40,7 +40,7 @@ unsafe impl CallOut for Static {
         let call = find(generated::CALLS, &Recipe::of(shape)?.key(None), shape)?;
         let slots = shape.signature().params().iter().zip(shape.arguments());
         let arguments: Option<Vec<_>> = slots.map(|(param, slot)| Scalar::of_argument(param.ty(), slot)).collect();
-        let result = Scalar::of(shape.result());
+        let result = shape.result().word();
         let is_scalar = result.is_some() || matches!(shape.result().kind(), Kind::Void);
         let listed = call
             .scalars

@@ -6,8 +6,7 @@ use std::fmt::Write;
 use super::recipe::{Operand, Recipe};
 use crate::abi::Shape;
 use crate::error::Result;
-use crate::target::FloatFormat;
-use crate::types::{Kind, Rank, Signature, Type};
+use crate::types::{Kind, Signature, Type};
 
 /// The thunks to write, by their keys.
 #[derive(Default)]
@@ -22,16 +21,7 @@ type Scalars = (Vec<String>, Option<String>);
 
 /// Only a guess: the program compares it with its own `Scalar`s before it uses the thunk.
 fn scalars(signature: &Signature) -> Option<Scalars> {
-    let scalar = |ty: &Type| {
-        Some(match (ty.kind(), ty.as_int().filter(|_| ty.size() <= 8)) {
-            (_, Some(int)) if int.rank == Rank::Bool => "Scalar::Bool".into(),
-            (_, Some(int)) => format!("Scalar::{}{}", if int.signed { 'I' } else { 'U' }, ty.size() * 8),
-            (Kind::Float(float), _) if float.format == FloatFormat::Binary32 => "Scalar::Single".into(),
-            (Kind::Float(float), _) if float.format == FloatFormat::Binary64 => "Scalar::Double".into(),
-            (Kind::Address(_) | Kind::Pointer(_), _) => "Scalar::Address".into(),
-            _ => return None,
-        })
-    };
+    let scalar = |ty: &Type| Some(format!("Scalar::{:?}", ty.word()?));
     let result = if matches!(signature.result().kind(), Kind::Void) { None } else { Some(scalar(signature.result())?) };
     Some((signature.params().iter().map(|param| scalar(param.ty())).collect::<Option<_>>()?, result))
 }
@@ -59,7 +49,7 @@ impl Thunks {
                 let result = result.as_ref().map_or("None".into(), |result| format!("Some({result})"));
                 _ = writeln!(
                     functions,
-                    "unsafe extern \"C-unwind\" fn values_{index}_{nth}(_: *mut u8, function: Address, values: Address) -> Tagged {{ \
+                    "unsafe extern \"C-unwind\" fn values_{index}_{nth}(_: *mut u8, function: Address, values: Address) -> Returned {{ \
                      unsafe {{ from_values(function, values, {arguments}, {result}, call_{index}) }} }}"
                 );
                 _ = write!(calls, "(&{arguments}, {result}, values_{index}_{nth}), ");

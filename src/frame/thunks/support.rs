@@ -7,9 +7,9 @@ use once_cell::race::OnceBox;
 
 use super::recipe::Piece;
 use crate::frame::Router;
-pub use crate::frame::scalar::{Scalar, Tagged};
 use crate::frame::shortcuts::FrameEntry;
 pub use crate::frame::shortcuts::Returned;
+pub(crate) use crate::types::Scalar;
 use crate::value::Value;
 
 #[cfg(target_arch = "aarch64")]
@@ -20,7 +20,7 @@ pub type Vector = std::arch::x86_64::__m128;
 pub type Address = *const std::ffi::c_void;
 
 /// A `ValuesEntry`, with a pointer that may be read past.
-pub type FromValues = unsafe extern "C-unwind" fn(frame: *mut u8, function: Address, values: Address) -> Tagged;
+pub type FromValues = unsafe extern "C-unwind" fn(frame: *mut u8, function: Address, values: Address) -> Returned;
 
 /// The thunks of one recipe.
 #[derive(Clone, Copy)]
@@ -64,19 +64,23 @@ pub unsafe fn from_values<const N: usize>(
     arguments: [Scalar; N],
     result: Option<Scalar>,
     thunk: FrameEntry,
-) -> Tagged {
+) -> Returned {
     #[repr(C)]
     struct Frame<const N: usize>(u64, [u64; N]);
     let mut frame = Frame(0, [0; N]);
     // SAFETY: there is a value for each scalar, and the thunk's frame is a word for each, after the result.
     unsafe {
         for (index, (scalar, slot)) in arguments.iter().zip(&mut frame.1).enumerate() {
-            let Some(word) = scalar.accept(&*values.cast::<Value>().add(index)) else { return Tagged::REJECTED };
+            let Some(word) = scalar.accept(&*values.cast::<Value>().add(index)) else {
+                crate::activity::reject();
+                return Returned { word: 0, float: 0.0 };
+            };
             *slot = word;
         }
         let frame = (&raw mut frame).cast();
         thunk(frame, function, std::ptr::null());
-        result.map_or(Tagged::VOID, |scalar| scalar.tagged(frame))
+        let word = result.map_or(0, |scalar| scalar.tagged(frame).payload);
+        Returned { word, float: f64::from_bits(word) }
     }
 }
 

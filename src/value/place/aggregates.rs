@@ -4,34 +4,71 @@ use smallvec::SmallVec;
 
 use super::super::aggregate::is_called;
 use super::super::arena::no_memory;
+use super::super::word::Range;
 use super::super::{memory, survey};
-use super::{Mode, Place, State};
+use super::Place;
+use super::site::{Mode, Site, State};
 use crate::error::{Error, Result, error};
 use crate::types::{Int, Kind, Member, Rank, Record, RecordKind, Text, Type};
 
 /// Which bits of a union have been decided.
 type Known = SmallVec<[u8; 64]>;
 
-impl<'p, 'v> Place<'p, 'v> {
-    /// The elements of an array or vector, the members of a struct in order, all the members of a
-    /// union, the two parts of a complex number, or the units of a string. `write` puts each in its place.
-    #[inline]
+/// A whole struct in which each member has bytes of its own, and one site for each of them in turn.
+struct Plain<'p, 'v> {
+    members: &'p [Member],
+    start: *mut u8,
+    state: State,
+    site: Site<'p, 'v>,
+}
+
+impl<'v> Plain<'_, 'v> {
+    #[inline(always)]
+    fn place(&mut self, index: usize) -> Place<'_, 'v> {
+        let (ty, offset) = (self.members[index].ty(), self.members[index].offset());
+        // SAFETY: the member lies within the struct's bytes, which only the site refers to, and its
+        // range is that of its type.
+        unsafe {
+            self.site.aim(ty, std::slice::from_raw_parts_mut(self.start.add(offset), ty.size()), self.state);
+            self.site.place_taking(Range::of(ty.word()))
+        }
+    }
+}
+
+impl<'p, 'v> Site<'p, 'v> {
+    #[inline(never)]
     pub fn list<T>(
-        self,
+        &mut self,
         items: impl ExactSizeIterator<Item = T>,
         mut write: impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
-        let mut items = items;
-        match self.ty.kind() {
-            Kind::Record(record) if record.kind() == RecordKind::Struct && self.state.mode != Mode::Measuring => {
-                self.members_in_order(record, &mut items, &mut write)
-            }
-            _ => self.other_list(&mut items, &mut write),
+        let Some(mut plain) = self.plain().filter(|plain| plain.members.len() == items.len()) else {
+            return self.other_list(&mut { items }, &mut write);
+        };
+        for (item, index) in items.zip(0..plain.members.len()) {
+            write(item, plain.place(index)).map_err(|error| in_member(error, &plain.members[index], index))?;
         }
+        Ok(())
     }
 
+    #[inline(always)]
+    fn plain(&mut self) -> Option<Plain<'_, 'v>> {
+        let Kind::Record(record) = self.ty.kind() else { return None };
+        if !(record.is_plain() && self.known.is_none() && self.length == 0 && self.state.mode != Mode::Measuring) {
+            return None;
+        }
+        let (start, state) = (self.bytes.as_mut_ptr(), self.state.deeper()?);
+        Some(Plain {
+            members: record.members(),
+            start,
+            state,
+            site: Site::new(self.ty, &mut [], self.arena, state.mode),
+        })
+    }
+
+    #[inline(never)]
     fn other_list<T>(
-        mut self,
+        &mut self,
         items: &mut impl ExactSizeIterator<Item = T>,
         write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
@@ -39,19 +76,19 @@ impl<'p, 'v> Place<'p, 'v> {
         if let Some(to) = self.referent() {
             let length =
                 if let Kind::Array(_) = to.kind() { survey::open_array(to).map_or(0, |_| given) } else { self.length };
-            return self.behind(length, true, |place| place.other_list(items, write));
+            return self.behind(length, true, |site| site.other_list(items, write));
         }
         match self.ty.kind() {
             Kind::Array(_) if self.state.mode == Mode::Measuring => self.answer_length(given),
             Kind::Record(record) if self.state.mode == Mode::Measuring => {
                 let last = record.members().last().zip(items.nth(record.members().len().wrapping_sub(1)));
-                last.map_or(Ok(()), |(member, item)| write(item, Place { ty: member.ty(), ..self }))
+                last.map_or(Ok(()), |(member, item)| write(item, Site { ty: member.ty(), ..self.reborrow() }.place()))
             }
             Kind::Record(record) | Kind::BitGroup { fields: record, .. } => {
                 let mut known = Known::new();
-                let place =
-                    if record.kind() == RecordKind::Union { self.reborrow().in_union(&mut known)? } else { self };
-                place.members_in_order(record, items, write)
+                let site = self.reborrow();
+                let mut site = if record.kind() == RecordKind::Union { site.in_union(&mut known)? } else { site };
+                site.members_in_order(record, items, write)
             }
             Kind::Array(array) | Kind::Vector(array) => {
                 let count = survey::count(array, self.length);
@@ -66,9 +103,8 @@ impl<'p, 'v> Place<'p, 'v> {
         }
     }
 
-    #[inline(always)]
     fn members_in_order<T>(
-        mut self,
+        &mut self,
         record: &Record,
         items: &mut impl ExactSizeIterator<Item = T>,
         write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
@@ -79,7 +115,7 @@ impl<'p, 'v> Place<'p, 'v> {
         }
         self.state = self.deeper()?;
         for (index, (member, item)) in members.iter().zip(items).enumerate() {
-            write(item, self.member(record, index)).map_err(|error| in_member(error, member, index))?;
+            write(item, self.member(record, index).place()).map_err(|error| in_member(error, member, index))?;
         }
         Ok(())
     }
@@ -98,7 +134,7 @@ impl<'p, 'v> Place<'p, 'v> {
     }
 
     fn elements<T>(
-        mut self,
+        &mut self,
         ty: &Type,
         count: usize,
         items: &mut impl ExactSizeIterator<Item = T>,
@@ -114,13 +150,13 @@ impl<'p, 'v> Place<'p, 'v> {
         }
         let (state, size) = (self.deeper()?, ty.size());
         for (index, item) in (0..count).zip(items) {
-            write(item, self.part(ty, index * size, size, state)).map_err(|error| error.in_element(index))?;
+            write(item, self.part(ty, index * size, size, state).place()).map_err(|error| error.in_element(index))?;
         }
         Ok(())
     }
 
     fn units<T>(
-        mut self,
+        &mut self,
         text: &Text,
         items: &mut impl ExactSizeIterator<Item = T>,
         write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
@@ -129,122 +165,105 @@ impl<'p, 'v> Place<'p, 'v> {
         let size = text.unit.size(target);
         let unit = Type::int(Int::with_sign(Rank::of_size(size).unwrap_or(Rank::Bits8), false, target), target);
         let mut units = memory::zeros(count.checked_mul(size).ok_or_else(|| no_memory(usize::MAX))?)?;
-        Place::new(&unit, &mut units, self.arena, Mode::Memory).elements(&unit, count, items, write)?;
+        Site::new(&unit, &mut units, self.arena, Mode::Memory).elements(&unit, count, items, write)?;
         self.put_units(text, &units)
     }
 
-    /// The members of a struct by name, all of them; or of a union, one or several whose bytes agree.
-    /// A member that has no name goes by its index. `write` puts each in its place.
+    #[inline(never)]
     pub fn members<N: AsRef<str>, T>(
-        self,
-        members: impl IntoIterator<Item = (N, T)>,
+        &mut self,
+        given: impl Iterator<Item = (N, T)>,
         mut write: impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
-        self.named_members(&mut members.into_iter().fuse(), &mut write)
+        let Some(mut plain) = self.plain() else { return self.other_members(given, 0, &mut write) };
+        // They mostly come in order, and then need no search.
+        let (mut given, mut index) = (given.fuse(), 0);
+        let stray = loop {
+            match (given.next(), plain.members.get(index)) {
+                (None, None) => return Ok(()),
+                (Some((name, item)), Some(member)) if is_called(member, name.as_ref().as_bytes()) => {
+                    write(item, plain.place(index)).map_err(|error| error.in_member(name.as_ref()))?;
+                }
+                (stray, _) => break stray,
+            }
+            index += 1;
+        };
+        self.other_members(stray.into_iter().chain(given), index, &mut write)
     }
 
+    /// Writes the rest, once the first `written` members have come in order.
     // It is in parts to keep each frame small, since a chain of `r` members recurses through it.
-    fn named_members<N: AsRef<str>, T>(
-        self,
-        given: &mut impl Iterator<Item = (N, T)>,
+    #[inline(never)]
+    fn other_members<N: AsRef<str>, T>(
+        &mut self,
+        mut given: impl Iterator<Item = (N, T)>,
+        written: usize,
         write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
         let (Kind::Record(record) | Kind::BitGroup { fields: record, .. }) = self.ty.kind() else {
-            return self.otherwise("named members", None, |place| place.named_members(given, write));
+            return self.otherwise("named members", None, |site| site.other_members(given, 0, write));
         };
         match self.state.mode {
-            Mode::Measuring => self.measure_named(record, given, write),
-            _ => self.named_in_order(record, given, write),
+            Mode::Measuring => self.measure_named(record, &mut given, write),
+            _ => self.named_in_any_order(record, written, given, write),
         }
     }
 
     fn measure_named<N: AsRef<str>, T>(
-        self,
+        &mut self,
         record: &'p Record,
         given: &mut impl Iterator<Item = (N, T)>,
         write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
         let is_open = |name: &str| record.find(name).filter(|(member, _)| survey::open_array(member.ty()).is_some());
         let open = given.filter_map(|(name, item)| Some((is_open(name.as_ref())?, item))).max_by_key(|found| found.0.1);
-        open.map_or(Ok(()), |((member, _), item)| write(item, Place { ty: member.ty(), ..self }))
+        open.map_or(Ok(()), |((member, _), item)| write(item, Site { ty: member.ty(), ..self.reborrow() }.place()))
     }
 
-    /// The members of a struct mostly come in order, and then need no search.
-    fn named_in_order<N: AsRef<str>, T>(
-        mut self,
-        record: &Record,
-        given: &mut impl Iterator<Item = (N, T)>,
-        write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
-    ) -> Result<()> {
-        self.state = self.deeper()?;
-        let expected = if record.kind() == RecordKind::Struct { record.members() } else { &[] };
-        let (mut in_order, mut stray) = (0, None);
-        for (name, item) in &mut *given {
-            if !expected.get(in_order).is_some_and(|member| is_called(member, name.as_ref().as_bytes())) {
-                stray = Some((name, item));
-                break;
-            }
-            write(item, self.member(record, in_order)).map_err(|error| error.in_member(name.as_ref()))?;
-            in_order += 1;
-        }
-        if stray.is_none() && in_order == record.members().len() && record.kind() == RecordKind::Struct {
-            return Ok(());
-        }
-        self.named_in_any_order(record, in_order, stray.into_iter().chain(given), write)
-    }
-
-    /// Writes the rest, once the first `written` members have come in order.
     fn named_in_any_order<N: AsRef<str>, T>(
-        mut self,
+        &mut self,
         record: &Record,
         written: usize,
         given: impl Iterator<Item = (N, T)>,
         write: &mut impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
+        self.state = self.deeper()?;
         let (mut known, mut seen) = (Known::new(), SmallVec::<[*const Member; 16]>::new());
         seen.extend(record.members()[..written].iter().map(std::ptr::from_ref));
         for (name, item) in given {
             let name = name.as_ref();
-            let (member, place) = self.reborrow().find(record, name, &mut known)?;
+            let (member, mut site) = self.reborrow().find(record, name, &mut known)?;
             seen.push(member);
-            write(item, place).map_err(|error| error.in_member(name))?;
+            write(item, site.place()).map_err(|error| error.in_member(name))?;
         }
         check_given(record, &mut seen, self.length)
     }
 
     #[inline(always)]
-    fn reborrow(&mut self) -> Place<'_, 'v> {
-        Place { bytes: self.bytes, known: self.known.as_deref_mut(), arena: self.arena, ..*self }
+    fn reborrow(&mut self) -> Site<'_, 'v> {
+        Site { bytes: self.bytes, known: self.known.as_deref_mut(), arena: self.arena, ..*self }
     }
 
     #[inline(always)]
-    fn part<'q>(&'q mut self, ty: &'q Type, offset: usize, size: usize, state: State) -> Place<'q, 'v> {
+    fn part<'q>(&'q mut self, ty: &'q Type, offset: usize, size: usize, state: State) -> Site<'q, 'v> {
         let known = self.known.as_deref_mut().map(|known| &mut known[offset..offset + size]);
-        Place {
-            ty,
-            bytes: &mut self.bytes[offset..offset + size],
-            known,
-            arena: self.arena,
-            length: 0,
-            state,
-            lent: self.lent,
-        }
+        Site { ty, bytes: &mut self.bytes[offset..offset + size], known, arena: self.arena, length: 0, state, ..*self }
     }
 
     #[inline(always)]
-    fn member<'q>(&'q mut self, record: &'q Record, index: usize) -> Place<'q, 'v> {
+    fn member<'q>(&'q mut self, record: &'q Record, index: usize) -> Site<'q, 'v> {
         self.reborrow().into_member(record, index)
     }
 }
 
-impl<'p, 'v> Place<'p, 'v> {
+impl<'p, 'v> Site<'p, 'v> {
     #[inline(always)]
     fn into_member(self, record: &'p Record, index: usize) -> Self {
         let member = &record.members()[index];
         let (range, length) = memory::span_of(record, index, self.bytes.len(), self.length);
         let known = self.known.map(|known| &mut known[range.clone()]);
-        let state = State { bits: member.bits(), ..self.state };
-        Place { ty: member.ty(), bytes: &mut self.bytes[range], known, length, state, ..self }
+        let state = self.state.with_bits(member.bits());
+        Site { ty: member.ty(), bytes: &mut self.bytes[range], known, length, state, ..self }
     }
 
     /// Starts to track which bits are decided, unless an outer union does.
@@ -264,8 +283,8 @@ impl<'p, 'v> Place<'p, 'v> {
         let Some(mut index) = record.position(name) else {
             let index = name.parse::<usize>().ok().filter(|index| *index < record.members().len());
             let index = index.ok_or_else(|| no_such_member(record, name))?;
-            let place = if record.kind() == RecordKind::Union { self.in_union(known)? } else { self };
-            return Ok((&record.members()[index], place.into_member(record, index)));
+            let site = if record.kind() == RecordKind::Union { self.in_union(known)? } else { self };
+            return Ok((&record.members()[index], site.into_member(record, index)));
         };
         if passes_union(record, name) {
             self = self.in_union(known)?;

@@ -1,115 +1,123 @@
-//! [`Place`]: where one value goes, and the rules for putting it there.
+//! [`Place`]: where one value goes.
 //!
-//! A place's bytes start as zeros. Each method writes only the bits that its value decides, which is
-//! how several members of a union can be checked against each other.
+//! It stores a number or address that is already what C wants, and leaves all else to its [`Site`].
 #![allow(unsafe_code)]
 
 mod aggregates;
 mod numbers;
 mod pointers;
+mod site;
 mod strings;
 
+use std::ffi::{CStr, c_void};
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
 pub(crate) use aggregates::in_member;
+pub(super) use site::{Mode, Site, State};
 
-use super::arena::{Answer, Arena};
-use super::managed::Note;
-use super::{DEPTH_LIMIT, Extra, ToC, float, memory, scalar, survey, too_deep};
-use crate::error::{Error, Result, error};
-use crate::types::{Bits, Kind, Rank, RecordKind, Storage, Text, Type};
-
-/// What a value is being converted for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Mode {
-    /// Plain memory, or a union: every pointer is an address.
-    Memory,
-    /// An argument, for which temporaries can be made.
-    Call,
-    /// A callback's result or output, which outlives anything that we could lend.
-    Kept,
-    /// Only to learn the value's own type, as an extra argument.
-    Typing,
-    /// Only to learn the length of the open array that the type ends in.
-    Measuring,
-}
+use super::word::{Range, tag};
+use super::{BytesMut, CodePointer, Memory, ToC, WideFloat};
+use crate::error::Result;
+use crate::types::Type;
 
 /// Where one value goes: an argument, a result, a member or an element.
 ///
 /// [`ToC::to_c`] calls the one method that fits its value, and that checks the value against the
 /// place's type. Whatever a method borrows for `'v` may be passed to C with no copy.
+//
+// It is two words, so that it travels in registers.
 pub struct Place<'p, 'v> {
-    ty: &'p Type,
-    bytes: &'p mut [u8],
-    /// Within a union, the bits of `bytes` that a member has decided already.
-    known: Option<&'p mut [u8]>,
-    arena: &'p mut Arena,
-    /// The length of the open array that the type is or ends in.
-    length: usize,
-    state: State,
-    lent: std::marker::PhantomData<fn(&'v ()) -> &'v ()>,
+    /// Where a word in the site's range goes: to its bytes, or behind the pointer there.
+    word: *mut u8,
+    /// A `&'p mut Site`, whose own borrows may be longer than `'p`.
+    site: NonNull<Site<'p, 'v>>,
+    borrow: PhantomData<&'p mut ()>,
 }
 
-#[derive(Clone, Copy)]
-#[repr(align(8))]
-struct State {
-    mode: Mode,
-    bits: Option<Bits>,
-    /// Flags, which would not all fit in a word as `bool`s.
-    flags: u8,
-    depth: u16,
-}
+impl<'v> Site<'_, 'v> {
+    #[inline(always)]
+    pub fn place(&mut self) -> Place<'_, 'v> {
+        let range = Range::of(self.ty.word());
+        let is_whole = self.known.is_none() && self.state.bits().is_none() && self.bytes.len() == range.size();
+        // SAFETY: if it is whole, it has the size.
+        unsafe { self.place_taking(if is_whole { range } else { Range::of(None) }) }
+    }
 
-/// The bytes are a pointer to the type: it is an array argument.
-const DECAYED: u8 = 1;
-/// It lies behind an `r`, so C may replace the strings in it.
-const WRITABLE: u8 = 2;
-/// The value may be gone before C is called, so it cannot lend anything.
-const FLEETING: u8 = 4;
+    /// # Safety
+    ///
+    /// The site has at least as many bytes as `range` says.
+    #[inline(always)]
+    pub unsafe fn place_taking(&mut self, range: &'static Range) -> Place<'_, 'v> {
+        let start = self.bytes.as_mut_ptr();
+        // SAFETY: passed on to the caller.
+        unsafe { self.place_behind(start, range) }
+    }
+
+    /// # Safety
+    ///
+    /// `word` has as many bytes as `range` says, and is where the site keeps such a scalar.
+    #[inline(always)]
+    pub unsafe fn place_behind(&mut self, word: *mut u8, range: &'static Range) -> Place<'_, 'v> {
+        self.range = range;
+        Place { word, site: NonNull::from(self).cast(), borrow: PhantomData }
+    }
+}
 
 impl<'p, 'v> Place<'p, 'v> {
-    /// `bytes` are zeros, as many as `ty` takes.
     #[inline(always)]
-    pub(super) fn new(ty: &'p Type, bytes: &'p mut [u8], arena: &'p mut Arena, mode: Mode) -> Self {
-        let state = State { mode, bits: None, flags: 0, depth: 0 };
-        Self { ty, bytes, known: None, arena, length: 0, state, lent: std::marker::PhantomData }
+    fn site(mut self) -> &'p mut Site<'p, 'v> {
+        // SAFETY: it is borrowed for `'p`. No method stores a borrow of its own in a site.
+        unsafe { self.site.as_mut() }
     }
 
     #[inline(always)]
-    pub(super) fn with_length(self, length: usize) -> Self {
-        Self { length, ..self }
-    }
-
-    /// Makes it a bitfield. Its bytes then need not be zeros.
-    #[inline(always)]
-    pub(super) fn with_bits(mut self, bits: Option<Bits>) -> Self {
-        self.state.bits = bits;
-        self
+    fn range(&self) -> &'static Range {
+        // SAFETY: it is borrowed for `'p`.
+        unsafe { self.site.as_ref() }.range
     }
 
     #[inline(always)]
-    pub(super) fn decayed(mut self) -> Self {
-        self.state.flags |= DECAYED;
-        self
+    fn store(self, word: u64) -> Result<()> {
+        // SAFETY: the site has the size of its range.
+        unsafe { self.range().store(word, self.word) };
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// `number` has the size of the range.
+    #[inline(always)]
+    unsafe fn store_exactly<T>(self, number: T) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        unsafe { self.word.cast::<T>().write_unaligned(number) };
+        Ok(())
     }
 
     /// The type that the value must fit. For `r` in a call it is the type referred to, and for an
     /// extra argument of an open `...` it is at first `void`.
     #[inline]
     pub fn ty(&self) -> &'p Type {
-        self.referent().unwrap_or(self.ty)
+        // SAFETY: it is borrowed for `'p`.
+        unsafe { self.site.as_ref() }.ty()
     }
 
     /// Whether it lies in a union or in plain memory, where a string or `r` member takes only an address.
     #[inline]
     pub fn is_plain_memory(&self) -> bool {
-        self.state.mode == Mode::Memory
+        // SAFETY: it is borrowed for `'p`.
+        unsafe { self.site.as_ref() }.state.mode == Mode::Memory
     }
 
     /// Puts a value here that does not live for `'v`. Its strings are copied, its functions are kept
     /// alive for a call, and it can lend no buffer.
-    pub fn copy<V: ToC + ?Sized>(self, value: &V) -> Result<()> {
-        let Self { ty, bytes, known, arena, length, mut state, .. } = self;
-        state.flags |= FLEETING;
-        value.to_c(Place { ty, bytes, known, arena, length, state, lent: std::marker::PhantomData })
+    #[inline]
+    pub fn copy<V: ToC + ?Sized>(mut self, value: &V) -> Result<()> {
+        // SAFETY: the site is borrowed for `'p`, and once it is fleeting nothing is lent.
+        unsafe {
+            self.site.as_mut().state.flags |= site::FLEETING;
+            self.assume_alive(value)
+        }
     }
 
     /// Puts a value here that the borrow checker cannot see to live for `'v`, such as a runtime's
@@ -120,202 +128,153 @@ impl<'p, 'v> Place<'p, 'v> {
     /// The bytes that `value` lends stay valid and in place for `'v`, as if they were borrowed.
     #[inline]
     pub unsafe fn assume_alive<V: ToC + ?Sized>(self, value: &V) -> Result<()> {
-        let Self { ty, bytes, known, arena, length, state, .. } = self;
-        value.to_c(Place { ty, bytes, known, arena, length, state, lent: std::marker::PhantomData })
+        value.to_c(Place { word: self.word, site: self.site.cast(), borrow: PhantomData })
     }
 
     /// No value, which fits only `void`.
+    #[inline]
     pub fn void(self) -> Result<()> {
-        if let Kind::Void = self.ty.kind() { Ok(()) } else { self.refuse("no value", None) }
+        self.site().void()
+    }
+
+    /// A boolean, for `_Bool` or any integer.
+    #[inline]
+    pub fn bool(self, b: bool) -> Result<()> {
+        if self.range().tag() == tag::TRUTH { self.store(b.into()) } else { self.site().bool(b) }
+    }
+
+    /// An integer: for an integer that it fits, a float that holds it exactly, or an untyped address.
+    #[inline(always)]
+    pub fn int(self, n: i64) -> Result<()> {
+        if self.range().takes(tag::INT, n as u64) { self.store(n as u64) } else { self.site().int(n) }
+    }
+
+    /// An integer, as for [`int`](Self::int).
+    #[inline]
+    pub fn int128(self, n: i128) -> Result<()> {
+        match n.try_into() {
+            Ok(n) => self.int(n),
+            Err(_) => self.site().int128(n),
+        }
+    }
+
+    /// An integer, as for [`int`](Self::int).
+    #[inline]
+    pub fn uint128(self, n: u128) -> Result<()> {
+        self.site().uint128(n)
+    }
+
+    /// A floating-point number, rounded once to the place's format. A finite number that would
+    /// round to an infinity is an error.
+    #[inline(always)]
+    pub fn float(self, x: f64) -> Result<()> {
+        match self.range().tag() {
+            // SAFETY: the site has the size of its range.
+            tag::FLOAT => unsafe { self.store_exactly(x) },
+            // SAFETY: likewise.
+            tag::SINGLE if (x as f32).is_finite() => unsafe { self.store_exactly(x as f32) },
+            _ => self.site().float(x),
+        }
+    }
+
+    /// A floating-point number of any format, as for [`float`](Self::float).
+    #[inline]
+    pub fn wide_float(self, x: WideFloat) -> Result<()> {
+        self.site().wide_float(x)
+    }
+
+    /// A complex number. A [`list`](Self::list) of two does as well, and keeps wider parts whole.
+    #[inline]
+    pub fn complex(self, re: f64, im: f64) -> Result<()> {
+        self.site().complex(re, im)
+    }
+
+    /// NULL, for any pointer, string, `r` or array argument.
+    #[inline]
+    pub fn null(self) -> Result<()> {
+        if self.range().tag() == tag::POINTER { self.store(0) } else { self.site().null() }
+    }
+
+    /// An address, for any pointer, string or array argument. With `r` it is the value referred to.
+    #[inline(always)]
+    pub fn pointer(self, address: *const c_void) -> Result<()> {
+        match self.range().tag() {
+            // SAFETY: the site has the size of its range.
+            tag::POINTER => unsafe { self.store_exactly(address.expose_provenance()) },
+            _ => self.site().pointer(address),
+        }
+    }
+
+    /// The caller's own bytes, which C may change: for `Sb`, `Ip`, `*T` or an array argument.
+    #[inline]
+    pub fn buffer(self, buffer: BytesMut<'v>) -> Result<()> {
+        self.site().buffer(buffer)
+    }
+
+    /// Typed memory: its address for a pointer, `r` or array argument, and otherwise its bytes.
+    #[inline]
+    pub fn memory(self, memory: Memory<'v>) -> Result<()> {
+        self.site().memory(memory)
+    }
+
+    /// A function, for `If`, `Ip` or a function pointer whose signature C sees as the same.
+    /// The caller keeps it alive for as long as C may call it.
+    #[inline]
+    pub fn function(self, function: &dyn CodePointer) -> Result<()> {
+        self.site().function(function)
+    }
+
+    /// A string, which is copied: for any `S`, a `char *`, an array of bytes, or an enum that has a
+    /// constant of that name. For a wide string it must be UTF-8.
+    #[inline]
+    pub fn text(self, text: &[u8]) -> Result<()> {
+        self.site().text(text)
+    }
+
+    /// As [`text`](Self::text), but with no copy for `S` or `const char *`.
+    #[inline]
+    pub fn c_str(self, text: &'v CStr) -> Result<()> {
+        self.site().c_str(text)
+    }
+
+    /// Bytes, which are copied. They go wherever [`text`](Self::text) does, and to `const void *`
+    /// too, and for a `char *` they may contain NULs.
+    #[inline]
+    pub fn bytes(self, bytes: &[u8]) -> Result<()> {
+        self.site().bytes(bytes)
+    }
+
+    /// As [`bytes`](Self::bytes), but with no copy for a pointer to `const unsigned char` or `const void`.
+    #[inline]
+    pub fn borrowed_bytes(self, bytes: &'v [u8]) -> Result<()> {
+        self.site().borrowed_bytes(bytes)
     }
 
     /// The very bytes that C is to see, whatever the type.
-    pub fn raw(mut self, bytes: &[u8]) -> Result<()> {
-        if self.state.mode == Mode::Measuring {
-            let length = memory::length_in(self.ty, bytes.len());
-            return self.answer_length(length);
-        }
-        if let Some(to) = self.referent() {
-            let length = survey::completed(to, |to| Ok(memory::length_in(to, bytes.len())))?;
-            return self.behind(length, false, |place| place.raw(bytes));
-        }
-        match (self.state.bits, bytes.len() == self.bytes.len()) {
-            _ if self.state.mode == Mode::Typing => Ok(()),
-            (None, true) => self.put(0, bytes),
-            (None, false) => Err(error!(Value, "expected {} raw bytes, not {}", self.bytes.len(), bytes.len())),
-            (Some(_), _) => self.refuse("raw bytes", None),
-        }
-    }
-
-    #[inline(always)]
-    fn has(&self, flag: u8) -> bool {
-        self.state.flags & flag != 0
-    }
-
-    #[inline(always)]
-    fn is_big(&self, order: crate::types::ByteOrder) -> bool {
-        order.is_big(self.ty.target())
-    }
-
-    /// The type that a value is converted to, if that goes in a temporary and this place points to it.
-    #[inline(always)]
-    fn referent(&self) -> Option<&'p Type> {
-        match self.ty.kind() {
-            Kind::Reference { to, .. } if self.state.mode == Mode::Call => Some(to),
-            _ => self.has(DECAYED).then_some(self.ty),
-        }
-    }
-
-    /// Points this place at a new temporary, which `write` fills. `owned` says whether the managed
-    /// strings that C leaves there are ours to free.
     #[inline]
-    pub(super) fn behind(
-        mut self,
-        length: usize,
-        owned: bool,
-        write: impl FnOnce(Place<'_, 'v>) -> Result<()>,
-    ) -> Result<()> {
-        let mut state = self.deeper()?;
-        let is_reference = !self.has(DECAYED);
-        state.flags = state.flags & !DECAYED | if is_reference { WRITABLE } else { 0 };
-        survey::completed(self.ty(), |ty| {
-            let size = if length == 0 { ty.size() } else { memory::extent(ty, length)? };
-            let start = self.arena.allocate(size, ty.align(), true)?.as_ptr();
-            self.put_address(start)?;
-            self.note_length(start, length);
-            if self.arena.has_managed && is_reference && owned && !self.has(WRITABLE) {
-                self.arena.note(Note::Writable(start, ty.clone(), length));
-            }
-            // SAFETY: these bytes were just allocated and zeroed, and last as long as the arena.
-            let bytes = unsafe { std::slice::from_raw_parts_mut(start, size) };
-            write(Place { ty, bytes, known: None, arena: self.arena, length, state, lent: self.lent })
-        })
+    pub fn raw(self, bytes: &[u8]) -> Result<()> {
+        self.site().raw(bytes)
     }
 
-    /// Remembers how long an argument's open array is, so that it can be read as an output.
-    #[inline(always)]
-    fn note_length(&mut self, start: *const u8, length: usize) {
-        if length > 0 && self.state.depth == 0 && !self.has(DECAYED) {
-            self.arena.note(Note::Length(start, length));
-        }
-    }
-
-    /// Where the type itself does not take a value: tries what it refers to, or refuses.
+    /// The elements of an array or vector, the members of a struct in order, all the members of a
+    /// union, the two parts of a complex number, or the units of a string. `write` puts each in its place.
     #[inline]
-    fn otherwise(
+    pub fn list<T>(
         self,
-        found: &'static str,
-        extra: Option<Extra>,
-        write: impl FnOnce(Place<'_, 'v>) -> Result<()>,
+        items: impl ExactSizeIterator<Item = T>,
+        write: impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
-        let length = self.length;
-        if self.referent().is_some() { self.behind(length, true, write) } else { self.refuse(found, extra) }
+        self.site().list(items, write)
     }
 
-    #[inline(always)]
-    fn deeper(&self) -> Result<State> {
-        if usize::from(self.state.depth) >= DEPTH_LIMIT {
-            return Err(too_deep());
-        }
-        Ok(State { depth: self.state.depth + 1, ..self.state })
-    }
-
-    /// Writes `data` at `offset`.
+    /// The members of a struct by name, all of them; or of a union, one or several whose bytes agree.
+    /// A member that has no name goes by its index. `write` puts each in its place.
     #[inline]
-    fn put(&mut self, offset: usize, data: &[u8]) -> Result<()> {
-        if self.known.is_some() {
-            return data.iter().enumerate().try_for_each(|(index, byte)| self.put_bits(offset + index, *byte, 0xff));
-        }
-        self.bytes[offset..][..data.len()].copy_from_slice(data);
-        Ok(())
+    pub fn members<N: AsRef<str>, T>(
+        self,
+        members: impl IntoIterator<Item = (N, T)>,
+        write: impl FnMut(T, Place<'_, 'v>) -> Result<()>,
+    ) -> Result<()> {
+        self.site().members(members.into_iter(), write)
     }
-
-    /// Writes the low `size` bytes of `n` at `offset`.
-    #[inline(always)]
-    fn put_int(&mut self, offset: usize, size: usize, big: bool, n: u128) -> Result<()> {
-        if self.known.is_some() {
-            return self.put_int_in_union(offset, size, big, n);
-        }
-        scalar::store(&mut self.bytes[offset..offset + size], big, n);
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn put_int_in_union(&mut self, offset: usize, size: usize, big: bool, n: u128) -> Result<()> {
-        let data = &mut [0; 16][..size];
-        scalar::store(data, big, n);
-        self.put(offset, data)
-    }
-
-    /// Writes the bits `own` of the byte at `offset`.
-    fn put_bits(&mut self, offset: usize, byte: u8, own: u8) -> Result<()> {
-        let old = self.bytes[offset];
-        if let Some(known) = &mut self.known {
-            if (old ^ byte) & own & known[offset] != 0 {
-                return Err(error!(Value, "its bytes disagree with those of another member of the union")
-                    .with_hint("give only one member"));
-            }
-            known[offset] |= own;
-        }
-        self.bytes[offset] = old & !own | byte;
-        Ok(())
-    }
-
-    fn answer_length(self, length: usize) -> Result<()> {
-        self.arena.answer = Answer::Length(length);
-        Ok(())
-    }
-
-    /// The value does not fit, unless this place only asks what type it has.
-    #[inline]
-    fn refuse(self, found: &'static str, extra: Option<Extra>) -> Result<()> {
-        if self.state.mode == Mode::Typing {
-            self.arena.answer = extra.map_or(Answer::None, Answer::Extra);
-            return Ok(());
-        }
-        Err(mismatch(self.ty, self.state.mode, found))
-    }
-}
-
-#[cold]
-fn mismatch(ty: &Type, mode: Mode, found: &str) -> Error {
-    let converts = matches!(ty.kind(), Kind::Reference { .. } | Kind::Text(_)) && ty.is_pointer();
-    let is_unmanaged = matches!(ty.kind(), Kind::Text(Text { storage: Storage::Unmanaged, .. }));
-    let hint = match mode {
-        Mode::Memory if converts => "in memory and in a union, a pointer member takes only an address",
-        Mode::Kept if converts && !is_unmanaged => {
-            "C keeps what a callback gives it; only `Scu` makes a copy that lasts"
-        }
-        _ => {
-            let error = error!(Value, "expected {}, not {found}", expected(ty));
-            return match ty.kind() {
-                Kind::Address(_) | Kind::Pointer(_) if mode == Mode::Call && matches!(found, "a string" | "bytes") => {
-                    error.with_hint("`S` takes a string, `[I3u]` takes bytes, and `Sb` lends a buffer")
-                }
-                _ => error,
-            };
-        }
-    };
-    error!(Value, "expected an address, not {found}").with_hint(hint)
-}
-
-fn expected(ty: &Type) -> String {
-    let words = match ty.kind() {
-        Kind::Void => "no value",
-        Kind::Int(int) if int.rank == Rank::Bool => "a boolean",
-        Kind::Int(_) | Kind::Enum(_) => "an integer",
-        Kind::Float(number) => return float::describe(number.format),
-        Kind::Complex(_) => "a complex number",
-        Kind::Text(Text { storage: Storage::Buffer, .. }) => "a mutable buffer",
-        Kind::Text(_) => "a string",
-        Kind::Pointer(to) if matches!(to.kind(), Kind::Function(_)) => "a function",
-        Kind::Address(_) | Kind::Pointer(_) | Kind::Reference { .. } => "an address",
-        Kind::Array(_) => "an array",
-        Kind::Vector(_) => "a list of lanes",
-        Kind::BitGroup { .. } => "a list of bitfields",
-        Kind::Record(record) if record.kind() == RecordKind::Union => "a union",
-        Kind::Record(_) => "a struct",
-        Kind::Function(_) | Kind::Tag(_) => "a type that has values",
-    };
-    words.into()
 }

@@ -1,7 +1,7 @@
 //! Putting numbers in a place.
 
 use super::super::{Extra, WideFloat, float, scalar};
-use super::{Mode, Place};
+use super::{Mode, Site};
 use crate::error::{Error, Result, error};
 use crate::target::FloatFormat;
 use crate::types::{Float, Int, Kind, Rank};
@@ -38,61 +38,37 @@ impl std::fmt::Display for Integer {
     }
 }
 
-impl<'v> Place<'_, 'v> {
-    /// A boolean, for `_Bool` or any integer.
-    pub fn bool(self, b: bool) -> Result<()> {
+impl<'v> Site<'_, 'v> {
+    pub fn bool(&mut self, b: bool) -> Result<()> {
         match self.ty.kind() {
             Kind::Int(_) | Kind::Enum(_) => self.int(b.into()),
-            _ => self.otherwise("a boolean", Some(Extra::Int), |place| place.bool(b)),
+            _ => self.otherwise("a boolean", Some(Extra::Int), |site| site.bool(b)),
         }
-    }
-
-    /// An integer: for an integer that it fits, a float that holds it exactly, or an untyped address.
-    #[inline(always)]
-    pub fn int(self, n: i64) -> Result<()> {
-        if let (Kind::Int(int), None, None, size @ 1..=8) =
-            (self.ty.kind(), self.state.bits, &self.known, self.bytes.len())
-        {
-            let spare = 64 - 8 * size as u32;
-            let fits =
-                if int.signed { n << spare >> spare == n } else { n >= 0 && (n << spare) as u64 >> spare == n as u64 };
-            if fits && int.rank != Rank::Bool {
-                let big = self.is_big(int.order);
-                scalar::store(self.bytes, big, n as u128);
-                return Ok(());
-            }
-        }
-        self.other_int(n)
     }
 
     #[inline(never)]
-    fn other_int(self, n: i64) -> Result<()> {
+    pub fn int(&mut self, n: i64) -> Result<()> {
         if self.state.mode == Mode::Typing {
             return self.refuse("an integer", Some(Extra::Int));
         }
-        self.otherwise_if_reference(
-            |place| place.int(n),
-            |place| place.integer(Integer { negative: n < 0, magnitude: n.unsigned_abs().into() }),
-        )
+        self.int128(n.into())
     }
 
-    /// An integer, as for [`int`](Self::int).
-    #[inline]
-    pub fn int128(self, n: i128) -> Result<()> {
-        match n.try_into() {
-            Ok(n) => self.int(n),
-            Err(_) => self.integer(Integer { negative: n < 0, magnitude: n.unsigned_abs() }),
-        }
+    #[inline(never)]
+    pub fn int128(&mut self, n: i128) -> Result<()> {
+        self.integer(Integer { negative: n < 0, magnitude: n.unsigned_abs() })
     }
 
-    /// An integer, as for [`int`](Self::int).
-    pub fn uint128(self, n: u128) -> Result<()> {
+    pub fn uint128(&mut self, n: u128) -> Result<()> {
         self.integer(Integer { negative: false, magnitude: n })
     }
 
-    fn integer(mut self, n: Integer) -> Result<()> {
+    fn integer(&mut self, n: Integer) -> Result<()> {
         match (self.ty.kind(), self.ty.as_int()) {
             (Kind::Int(_) | Kind::Enum(_), Some(int)) => self.put_integer(int, n),
+            (Kind::Float(number), _) if n.magnitude >> f32::MANTISSA_DIGITS == 0 && number.format.size() >= 4 => {
+                self.other_float((n.bits() as i32).into())
+            }
             (Kind::Float(number) | Kind::Complex(number), _) => {
                 let inexact = || {
                     error!(Value, "{n} has no exact form as {}", float::describe(number.format))
@@ -109,51 +85,48 @@ impl<'v> Place<'_, 'v> {
                 self.put_int(0, size, big, n.bits())
             }
             (Kind::Pointer(_), _) if n.magnitude == 0 => self.null(),
-            _ => self.otherwise("an integer", Some(n.extra()), |place| place.integer(n)),
+            _ => self.otherwise("an integer", Some(n.extra()), |site| site.integer(n)),
         }
     }
 
     fn put_integer(&mut self, int: Int, n: Integer) -> Result<()> {
         let (size, big) = (self.bytes.len(), self.is_big(int.order));
-        let width =
-            self.state.bits.map_or(if int.rank == Rank::Bool { 1 } else { 8 * size as u32 }, |bits| bits.width.into());
+        let width = self
+            .state
+            .bits()
+            .map_or(if int.rank == Rank::Bool { 1 } else { 8 * size as u32 }, |bits| bits.width.into());
         if !n.fits(width, int.signed) {
             return Err(out_of_range(n, width, int.signed));
         }
-        let Some(bits) = self.state.bits else { return self.put_int(0, size, big, n.bits()) };
+        let Some(bits) = self.state.bits() else { return self.put_int(0, size, big, n.bits()) };
         (0..size).try_for_each(|index| {
             let (byte, own) = scalar::byte_of_bits(n.bits(), bits, big, index);
             self.put_bits(index, byte, own)
         })
     }
 
-    /// A floating-point number, rounded once to the place's format. A finite number that would
-    /// round to an infinity is an error.
-    #[inline(always)]
-    pub fn float(self, x: f64) -> Result<()> {
-        if let (Kind::Float(number), None) = (self.ty.kind(), &self.known) {
-            let bits = match self.bytes.len() {
-                8 => x.to_bits(),
-                4 if (x as f32).is_finite() => (x as f32).to_bits().into(),
-                _ => return self.other_float(x),
-            };
-            let big = self.is_big(number.order);
-            scalar::store(self.bytes, big, bits.into());
-            return Ok(());
+    #[inline(never)]
+    pub fn float(&mut self, x: f64) -> Result<()> {
+        if self.state.mode == Mode::Typing {
+            return self.refuse("a floating-point number", Some(Extra::Double));
         }
         self.other_float(x)
     }
 
+    /// `float` and `double` in either byte order need no software arithmetic.
     #[inline(never)]
-    fn other_float(self, x: f64) -> Result<()> {
-        if self.state.mode == Mode::Typing {
-            return self.refuse("a floating-point number", Some(Extra::Double));
+    fn other_float(&mut self, x: f64) -> Result<()> {
+        match (self.ty.kind(), self.bytes.len()) {
+            (Kind::Float(number), 8) => self.put_int(0, 8, self.is_big(number.order), x.to_bits().into()),
+            (Kind::Float(number), 4) if (x as f32).is_finite() => {
+                self.put_int(0, 4, self.is_big(number.order), (x as f32).to_bits().into())
+            }
+            (Kind::Reference { .. }, _) if self.state.mode == Mode::Call => self.behind(0, true, |site| site.float(x)),
+            _ => self.wide_float(x.into()),
         }
-        self.otherwise_if_reference(|place| place.float(x), |place| place.wide_float(x.into()))
     }
 
-    /// A floating-point number of any format, as for [`float`](Self::float).
-    pub fn wide_float(mut self, x: WideFloat) -> Result<()> {
+    pub fn wide_float(&mut self, x: WideFloat) -> Result<()> {
         match self.ty.kind() {
             Kind::Float(number) => self.put_float(0, *number, x),
             Kind::Complex(number) => self.put_complex(*number, x, 0.0.into()),
@@ -163,16 +136,15 @@ impl<'v> Place<'_, 'v> {
                     FloatFormat::Binary128 => Extra::Quad,
                     _ => Extra::Double,
                 };
-                self.otherwise("a floating-point number", Some(extra), |place| place.wide_float(x))
+                self.otherwise("a floating-point number", Some(extra), |site| site.wide_float(x))
             }
         }
     }
 
-    /// A complex number. A [`list`](Self::list) of two does as well, and keeps wider parts whole.
-    pub fn complex(mut self, re: f64, im: f64) -> Result<()> {
+    pub fn complex(&mut self, re: f64, im: f64) -> Result<()> {
         match self.ty.kind() {
             Kind::Complex(number) => self.put_complex(*number, re.into(), im.into()),
-            _ => self.otherwise("a complex number", Some(Extra::Complex), |place| place.complex(re, im)),
+            _ => self.otherwise("a complex number", Some(Extra::Complex), |site| site.complex(re, im)),
         }
     }
 
@@ -185,19 +157,6 @@ impl<'v> Place<'_, 'v> {
         let big = self.is_big(number.order);
         let used = scalar::float_bytes(number.format, big);
         self.put_int(offset + used.start, used.len(), big, x.convert(number.format)?.to_bits())
-    }
-
-    /// Lets a number behind `r` take the quick way too.
-    #[inline(always)]
-    fn otherwise_if_reference(
-        self,
-        behind: impl FnOnce(Place<'_, 'v>) -> Result<()>,
-        here: impl FnOnce(Self) -> Result<()>,
-    ) -> Result<()> {
-        match self.ty.kind() {
-            Kind::Reference { .. } if self.state.mode == Mode::Call => self.behind(0, true, behind),
-            _ => here(self),
-        }
     }
 }
 

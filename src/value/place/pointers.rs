@@ -4,30 +4,26 @@ use std::ffi::c_void;
 
 use super::super::managed::Note;
 use super::super::{BytesMut, CodePointer, Extra, Memory, memory, same_layout, same_signature, survey, wide};
-use super::{DECAYED, FLEETING, Mode, Place};
+use super::site::{DECAYED, FLEETING, Mode, Site};
 use crate::error::{Error, Result, error};
 use crate::types::{ByteOrder, Kind, Role, Storage, Text, Type, Unit};
 
-impl<'v> Place<'_, 'v> {
-    /// NULL, for any pointer, string, `r` or array argument.
-    #[inline]
-    pub fn null(mut self) -> Result<()> {
+impl<'v> Site<'_, 'v> {
+    pub fn null(&mut self) -> Result<()> {
         if self.ty.is_pointer() || self.has(DECAYED) {
             return self.put_address(std::ptr::null());
         }
         self.refuse("null", Some(Extra::Address))
     }
 
-    /// An address, for any pointer, string or array argument. With `r` it is the value referred to.
-    #[inline]
-    pub fn pointer(mut self, address: *const c_void) -> Result<()> {
+    pub fn pointer(&mut self, address: *const c_void) -> Result<()> {
         match self.ty.kind() {
             Kind::Address(_) | Kind::Pointer(_) => self.put_address(address.cast()),
             _ => self.other_pointer(address),
         }
     }
 
-    fn other_pointer(mut self, address: *const c_void) -> Result<()> {
+    fn other_pointer(&mut self, address: *const c_void) -> Result<()> {
         let is_direct = match self.referent() {
             Some(to) => address.is_null() || (to.decays() && self.has(DECAYED)),
             None => self.ty.is_pointer(),
@@ -35,11 +31,10 @@ impl<'v> Place<'_, 'v> {
         if is_direct {
             return self.put_address(address.cast());
         }
-        self.otherwise("an address", Some(Extra::Address), |place| place.pointer(address))
+        self.otherwise("an address", Some(Extra::Address), |site| site.pointer(address))
     }
 
-    /// The caller's own bytes, which C may change: for `Sb`, `Ip`, `*T` or an array argument.
-    pub fn buffer(mut self, buffer: BytesMut<'v>) -> Result<()> {
+    pub fn buffer(&mut self, buffer: BytesMut<'v>) -> Result<()> {
         let size = buffer.bytes().len();
         let to = match (self.ty.kind(), self.referent()) {
             (Kind::Text(Text { storage: Storage::Buffer, .. }), _) => None,
@@ -47,7 +42,7 @@ impl<'v> Place<'_, 'v> {
             (Kind::Pointer(to), _) if !matches!(to.kind(), Kind::Function(_)) => Some(to),
             (_, Some(to)) if to.decays() => Some(to),
             (Kind::Text(_) | Kind::Array(_), None) => return self.bytes(buffer.bytes()),
-            _ => return self.otherwise("a buffer", Some(Extra::Address), |place| place.buffer(buffer)),
+            _ => return self.otherwise("a buffer", Some(Extra::Address), |site| site.buffer(buffer)),
         };
         if let Some(to) = to {
             let to = to.clone().complete().unwrap_or_else(|_| to.clone());
@@ -63,14 +58,13 @@ impl<'v> Place<'_, 'v> {
         self.lend(buffer.as_ptr())
     }
 
-    /// Typed memory: its address for a pointer, `r` or array argument, and otherwise its bytes.
-    pub fn memory(mut self, memory: Memory<'v>) -> Result<()> {
+    pub fn memory(&mut self, memory: Memory<'v>) -> Result<()> {
         let (given, bytes) = (memory.ty(), memory.bytes());
         match (self.ty.kind(), self.referent()) {
             _ if self.state.mode == Mode::Measuring => self.raw(bytes),
             (_, Some(to)) => survey::completed(to, |to| {
                 if to.is_pointer() && !given.is_pointer() {
-                    return self.behind(0, true, |place| place.memory(memory));
+                    return self.behind(0, true, |site| site.memory(memory));
                 }
                 check_pointee(to, memory)?;
                 let length = memory::length_in(to, bytes.len());
@@ -111,9 +105,7 @@ impl<'v> Place<'_, 'v> {
         }
     }
 
-    /// A function, for `If`, `Ip` or a function pointer whose signature C sees as the same.
-    /// The caller keeps it alive for as long as C may call it.
-    pub fn function(mut self, function: &dyn CodePointer) -> Result<()> {
+    pub fn function(&mut self, function: &dyn CodePointer) -> Result<()> {
         let expected = if let Kind::Pointer(to) = self.ty.kind() { Some(to.kind()) } else { None };
         match (self.ty.kind(), expected) {
             (_, Some(Kind::Function(signature))) if !same_signature(signature, function.signature()) => {
@@ -125,7 +117,7 @@ impl<'v> Place<'_, 'v> {
                 }
                 self.put_address(function.address().cast())
             }
-            _ => self.otherwise("a function", Some(Extra::Address), |place| place.function(function)),
+            _ => self.otherwise("a function", Some(Extra::Address), |site| site.function(function)),
         }
     }
 

@@ -2,40 +2,46 @@
 
 use std::ffi::CStr;
 
-use super::super::arena::no_memory;
+use super::super::arena::{Arena, no_memory};
 use super::super::managed::Note;
-use super::super::{Extra, quick, scalar, survey, wide};
-use super::{DECAYED, FLEETING, Mode, Place, WRITABLE};
+use super::super::{Extra, scalar, survey, wide};
+use super::site::{DECAYED, FLEETING, Mode, Site, WRITABLE};
 use crate::error::{Error, Result, error};
 use crate::types::{Array, ByteOrder, Enum, Kind, Rank, Storage, Text, Type, Unit};
 
-impl<'v> Place<'_, 'v> {
-    /// A string, which is copied: for any `S`, a `char *`, an array of bytes, or an enum that has a
-    /// constant of that name. For a wide string it must be UTF-8.
-    #[inline]
-    pub fn text(mut self, text: &[u8]) -> Result<()> {
+impl<'v> Site<'_, 'v> {
+    #[inline(never)]
+    pub fn text(&mut self, text: &[u8]) -> Result<()> {
+        if self.is_lent_string()
+            && let Some(copy) = short_terminated_copy(text, self.arena)
+        {
+            // SAFETY: a lent string is a pointer.
+            return unsafe { self.store_exactly(copy.expose_provenance()) };
+        }
+        self.other_text(text)
+    }
+
+    #[inline(never)]
+    fn other_text(&mut self, text: &[u8]) -> Result<()> {
         match self.ty.kind() {
-            Kind::Text(Text { storage: Storage::Lent, unit: Unit::Byte, count: None })
-                if self.state.mode == Mode::Call =>
-            {
-                match quick::terminated_copy(text, self.arena) {
-                    Some(copy) => self.put_address(copy),
-                    None => self.put_terminated_copy(text, true),
-                }
-            }
             Kind::Void => self.refuse("a string", Some(Extra::Text)),
+            _ if self.is_lent_string() => self.put_terminated_copy(text, true),
             _ => self.string(text, true),
         }
     }
 
-    /// Bytes, which are copied. They go wherever [`text`](Self::text) does, and to `const void *`
-    /// too, and for a `char *` they may contain NULs.
-    pub fn bytes(self, bytes: &[u8]) -> Result<()> {
+    /// Whether it is a plain `S` in a call.
+    #[inline(always)]
+    fn is_lent_string(&self) -> bool {
+        matches!(self.ty.kind(), Kind::Text(Text { storage: Storage::Lent, unit: Unit::Byte, count: None }))
+            && self.state.mode == Mode::Call
+    }
+
+    pub fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
         self.string(bytes, false)
     }
 
-    /// As [`bytes`](Self::bytes), but with no copy for a pointer to `const unsigned char` or `const void`.
-    pub fn borrowed_bytes(mut self, bytes: &'v [u8]) -> Result<()> {
+    pub fn borrowed_bytes(&mut self, bytes: &'v [u8]) -> Result<()> {
         match self.ty.kind() {
             Kind::Pointer(to) if self.lends() && to.qualifiers().is_const && takes_bytes(to) && !is_char(to) => {
                 self.lend(bytes.as_ptr())
@@ -44,15 +50,16 @@ impl<'v> Place<'_, 'v> {
         }
     }
 
-    /// As [`text`](Self::text), but with no copy for `S` or `const char *`.
-    #[inline]
-    pub fn c_str(mut self, text: &'v CStr) -> Result<()> {
+    pub fn c_str(&mut self, text: &'v CStr) -> Result<()> {
         let only_read = match self.ty.kind() {
-            Kind::Text(text) => matches!(text, Text { storage: Storage::Lent, unit: Unit::Byte, count: None }),
             Kind::Pointer(to) => to.qualifiers().is_const && survey::is_character(to),
-            _ => false,
+            _ => self.is_lent_string(),
         };
-        if only_read && self.lends() { self.put_address(text.as_ptr().cast()) } else { self.text(text.to_bytes()) }
+        if only_read && self.lends() {
+            // SAFETY: either is a pointer.
+            return unsafe { self.store_exactly(text.as_ptr().expose_provenance()) };
+        }
+        self.text(text.to_bytes())
     }
 
     #[inline(always)]
@@ -60,11 +67,11 @@ impl<'v> Place<'_, 'v> {
         self.state.mode == Mode::Call && !self.has(FLEETING)
     }
 
-    fn string(mut self, data: &[u8], is_text: bool) -> Result<()> {
+    fn string(&mut self, data: &[u8], is_text: bool) -> Result<()> {
         let in_call = self.state.mode == Mode::Call;
         if let Some(to) = self.referent() {
             let length = if let Kind::Array(_) = to.kind() { open_length(to, data, is_text) } else { self.length };
-            return self.behind(length, true, |place| place.string(data, is_text));
+            return self.behind(length, true, |site| site.string(data, is_text));
         }
         match self.ty.kind() {
             Kind::Text(text) if self.takes_units(text) => self.put_text(text, data),
@@ -182,6 +189,41 @@ impl<'v> Place<'_, 'v> {
         self.arena.note(if is_given { Note::Given(start) } else { Note::Ours(start) });
         Ok(start)
     }
+}
+
+/// Copies a short string and looks for a NUL in it in one pass, a word at a time.
+#[inline(always)]
+fn short_terminated_copy(text: &[u8], arena: &mut Arena) -> Option<*const u8> {
+    /// Longer strings are quicker through `memchr` and `memcpy`.
+    const SHORT: usize = 64;
+    const ONES: u64 = u64::MAX / 0xff;
+    let length = Some(text.len()).filter(|length| *length <= SHORT)?;
+    let (copy, mut nuls) = (arena.take(length + 1, align_of::<u64>())?.as_ptr(), 0);
+    // SAFETY: each access lies within the first `length` bytes of either, but for the NUL that the copy has room for.
+    unsafe {
+        macro_rules! copy {
+            ($word:ty: $($at:expr),+) => {{$(
+                let word = text.as_ptr().add($at).cast::<$word>().read_unaligned();
+                copy.add($at).cast::<$word>().write_unaligned(word);
+                nuls |= (word.wrapping_sub(ONES as $word) & !word & (ONES << 7) as $word) as u64;
+            )+}};
+        }
+        match length {
+            8.. => {
+                copy!(u64: 0, length - 8);
+                let mut at = 8;
+                while at + 8 < length {
+                    copy!(u64: at);
+                    at += 8;
+                }
+            }
+            4.. => copy!(u32: 0, length - 4),
+            1.. => copy!(u8: 0, length / 2, length - 1),
+            0 => {}
+        }
+        copy.add(length).write(0);
+    }
+    (nuls == 0).then_some(copy.cast_const())
 }
 
 fn is_char(ty: &Type) -> bool {
