@@ -218,8 +218,7 @@ impl<'a> Converted<'a> {
         frame.for_each_argument(
             #[inline(always)]
             |value: Value<'a>| {
-                let owns = value.owns_memory();
-                self.inline[count].write(value);
+                let owns = self.inline[count].write(value).owns_memory();
                 count += 1;
                 if owns {
                     self.owners = count;
@@ -264,7 +263,10 @@ fn finish(frame: Frame, outcome: Result<Value>) -> Result<()> {
     #[cold]
     #[inline(never)]
     fn other(mut frame: Frame, outcome: Result<Value>) -> Result<()> {
-        frame.write_result(&outcome?)
+        match outcome {
+            Ok(ref result) => frame.write_result(result),
+            Err(error) => Err(error),
+        }
     }
 
     let word = match (&outcome, frame.prepared.result) {

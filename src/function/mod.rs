@@ -176,7 +176,14 @@ impl Function {
     #[inline(always)]
     pub unsafe fn call(&self, arguments: &[Value]) -> Result<Value<'static>> {
         // SAFETY: passed on to the caller.
-        unsafe { Self::call_scalars_or(Some(self), arguments, || self.call_filling(arguments, &mut [])) }
+        unsafe {
+            Self::call_scalars_or(
+                Some(self),
+                arguments,
+                #[inline(always)]
+                || self.call_filling(arguments, &mut []),
+            )
+        }
     }
 
     /// Makes the call if it needs no conversion. Otherwise it calls nothing but `converting`.
@@ -244,7 +251,7 @@ impl Function {
         let mut outputs = [const { Value::Void }; N];
         // SAFETY: passed on to the caller.
         let result = by_words(unsafe { self.call_filling(arguments, &mut outputs) })?;
-        Ok((result, outputs.map(by_words)))
+        Ok((result, by_words(outputs)))
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use once_cell::race::OnceBox;
 
 use super::tag::Hold;
 use super::ty::checked_align;
-use super::{Kind, Length, Name, Rank, Type, layout};
+use super::{Kind, Length, Name, Rank, Scalar, Type, layout};
 use crate::error::{Result, error};
 use crate::target::Target;
 
@@ -44,12 +44,15 @@ pub struct Member {
     pub(super) align: Option<u32>,
     pub(super) packed: bool,
     pub(super) is_padding: bool,
+    /// That of its type, kept here to save a conversion a load.
+    word: Option<Scalar>,
 }
 
 impl Member {
     /// An ordinary member.
     pub fn new(name: Option<Name>, ty: Type) -> Result<Self> {
-        Ok(Self { name, ty: ty.stored()?, offset: 0, bits: None, align: None, packed: false, is_padding: false })
+        let ty = ty.stored()?;
+        Ok(Self { word: ty.word(), name, ty, offset: 0, bits: None, align: None, packed: false, is_padding: false })
     }
 
     /// A bitfield that holds a value, named or not.
@@ -95,6 +98,11 @@ impl Member {
     #[inline]
     pub fn ty(&self) -> &Type {
         &self.ty
+    }
+
+    #[inline(always)]
+    pub(crate) fn word(&self) -> Option<Scalar> {
+        self.word
     }
 
     /// The offset of its first byte.

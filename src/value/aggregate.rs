@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Place, ToC, Value};
+use super::{Place, Value};
 use crate::error::Result;
 use crate::types::{Member, Record};
 
@@ -140,7 +140,7 @@ impl<'a> Members<'a> {
     /// How many members there are.
     #[inline]
     pub fn len(&self) -> usize {
-        self.values().len()
+        self.0.0.items.len() >> usize::from(self.0.0.record.is_none())
     }
 
     /// Whether there are none.
@@ -155,6 +155,12 @@ impl<'a> Members<'a> {
         let items: &[Value<'a>] = &self.0.0.items;
         let names = usize::from(self.0.0.record.is_none());
         items.iter().skip(names).step_by(names + 1)
+    }
+
+    #[inline]
+    pub(super) fn value_at(&self, index: usize) -> Option<&Value<'a>> {
+        let items: &[Value<'a>] = &self.0.0.items;
+        if self.0.0.record.is_some() { items.get(index) } else { Some(&items.as_chunks::<2>().0.get(index)?[1]) }
     }
 
     /// The names and values, in order.
@@ -175,21 +181,17 @@ impl<'a> Members<'a> {
     pub fn get(&self, name: &str) -> Option<&Value<'a>> {
         if let Some(record) = self.0.0.record.as_ref().filter(|record| record.members().len() == self.len()) {
             // No transparent member holds several names, so positions agree.
-            return self.values().nth(record.position(name)?);
+            return self.value_at(record.position(name)?);
         }
         self.iter().find_map(|(found, value)| (found == name).then_some(value))
     }
 
     pub(super) fn to_c<'v>(&'v self, place: Place<'_, 'v>) -> Result<()> {
         if self.0.0.record.is_some() {
-            return place.members(self.iter(), Value::to_c);
+            return place.members_of_values(self.iter());
         }
         let items: &[Value<'a>] = &self.0.0.items;
-        place.members(
-            items.as_chunks().0.iter().map(|[name, value]| (name_of(name), value)),
-            #[inline(always)]
-            |item, place| item.to_c(place),
-        )
+        place.members_of_values(items.as_chunks().0.iter().map(|[name, value]| (name_of(name), value)))
     }
 
     pub(super) fn into_owned(mut self) -> Members<'static> {

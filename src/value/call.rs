@@ -15,14 +15,13 @@ use crate::target::Target;
 use crate::types::{ByteOrder, Int, Kind, Length, Rank, Scalar, Storage, Type};
 
 /// How a parameter gets into its slot, which is worked out once so that a call need not.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
+#[repr(u8)]
 pub(crate) enum Passing {
     /// Its one value fills the slot.
     Whole,
-    /// It is an `r` of a number, which has room for it before its value is seen.
-    Referred(Scalar),
-    /// It is an `o` of a scalar.
-    BlankWord,
+    /// It refers to one word: it is an `r` of that number, or with `None` an `o` of any scalar.
+    Word(Option<Scalar>),
     /// It is an `o` of a fixed size, in a call that frees no string.
     Blank,
     Other,
@@ -34,8 +33,8 @@ impl Passing {
         match ty.kind() {
             Kind::Reference { to, output_only } if to.word().is_some() && to.align() <= align_of::<u64>() => {
                 match to.word().filter(|scalar| *scalar != Scalar::Address) {
-                    _ if *output_only => Self::BlankWord,
-                    Some(number) => Self::Referred(number),
+                    _ if *output_only => Self::Word(None),
+                    Some(number) => Self::Word(Some(number)),
                     // NULL stands for the reference itself.
                     None => Self::Whole,
                 }
@@ -103,26 +102,24 @@ impl<'t> Temporaries<'t> {
         slot: *mut u8,
         values: &[V],
     ) -> Result<()> {
-        // SAFETY: the caller's promise. A whole or referred parameter has one value.
+        // SAFETY: the caller's promise. A whole parameter has one value, and so has an `r`.
         unsafe {
-            match passing {
-                Passing::Whole => {
-                    let mut site = Site::new(ty, zeroed(slot, size), &mut self.arena, Mode::Call);
-                    values.get_unchecked(0).to_c(site.place_taking(Range::of(None)))
-                }
-                Passing::Referred(number) => {
-                    let word = self.point_to_zeros(slot, size_of::<u64>(), align_of::<u64>())?;
-                    let pointer = slice::from_raw_parts_mut(slot, size_of::<usize>());
-                    let mut site = Site::new(ty, pointer, &mut self.arena, Mode::Call);
-                    values.get_unchecked(0).to_c(site.place_behind(word, Range::of(Some(number))))
-                }
-                Passing::BlankWord => self.point_to_zeros(slot, size_of::<u64>(), align_of::<u64>()).map(drop),
-                Passing::Blank => {
-                    let Kind::Reference { to, .. } = ty.kind() else { unreachable!("an output is a reference") };
-                    self.point_to_zeros(slot, to.size(), to.align()).map(drop)
-                }
-                Passing::Other => self.write_other(ty, zeroed(slot, size), values),
+            // A `match` would jump through a table, which costs more than these tests.
+            let (mut site, word, range);
+            if let Passing::Whole = passing {
+                site = Site::new(ty, zeroed(slot, size), &mut self.arena, Mode::Call);
+                (word, range) = (slot, Range::of(None));
+            } else if let Passing::Word(number) = passing {
+                word = self.point_to_zeros(slot, size_of::<u64>(), align_of::<u64>())?;
+                let Some(number) = number else { return Ok(()) };
+                site = Site::new(ty, slice::from_raw_parts_mut(slot, size), &mut self.arena, Mode::Call);
+                range = Range::of(Some(number));
+            } else if let (Passing::Blank, Kind::Reference { to, .. }) = (passing, ty.kind()) {
+                return self.point_to_zeros(slot, to.size(), to.align()).map(drop);
+            } else {
+                return self.write_other(ty, zeroed(slot, size), values);
             }
+            values.get_unchecked(0).to_c(site.place_behind(word, range))
         }
     }
 
@@ -161,7 +158,7 @@ impl<'t> Temporaries<'t> {
                     if is_struct { survey::completed(to, |to| Ok(memory::open_length(to, value)))? } else { 0 };
                 return site.with_length(length).fill(value);
             }
-            (Kind::BitGroup { .. }, _) => site.list(values.iter(), V::to_c)?,
+            (Kind::BitGroup { .. }, _) => site.list(values.iter(), |_| None, V::to_c)?,
             (_, [value]) if ty.decays() => return site.decayed().fill(value),
             (_, [value]) => site.fill(value)?,
             _ => {}

@@ -103,6 +103,7 @@ impl ToC for Value<'_> {
             Self::Int(n) => place.int(*n),
             Self::Float(x) => place.float(*x),
             Self::Text(text) => place.text(text),
+            Self::List(items) => place.list_of_values(items),
             _ => self.other_to_c(place),
         }
     }
@@ -131,20 +132,11 @@ impl Value<'_> {
             Self::Memory(memory) => place.memory(*memory),
             Self::FunctionRef(function) => place.function(*function),
             Self::Function(function) => place.function(&**function),
-            Self::Slice(items) => list_to_c(items, place),
-            Self::List(items) => list_to_c(items, place),
+            Self::Slice(items) => place.list_of_values(items),
+            Self::List(items) => place.list_of_values(items),
             Self::Record(members) => members.to_c(place),
         }
     }
-}
-
-#[inline(always)]
-fn list_to_c<'v>(items: &'v [Value], place: Place<'_, 'v>) -> Result<()> {
-    place.list(
-        items.iter(),
-        #[inline(always)]
-        |item, place| item.to_c(place),
-    )
 }
 
 impl<T: ToC + ?Sized> ToC for &T {

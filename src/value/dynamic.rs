@@ -255,7 +255,7 @@ impl<'a> Value<'a> {
     #[inline]
     pub fn item(&self, index: usize) -> Option<&Value<'a>> {
         match self {
-            Self::Record(members) => members.values().nth(index),
+            Self::Record(members) => members.value_at(index),
             _ => self.as_list()?.get(index),
         }
     }

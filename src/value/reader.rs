@@ -159,7 +159,7 @@ impl Reader {
         // Leading scalars need no account of depth or parts, and most structs have nothing else.
         if record.is_plain() && self.depth == 0 {
             for (index, member) in members.iter().enumerate() {
-                let Some(scalar) = member.ty().word() else { break };
+                let Some(scalar) = member.word() else { break };
                 let start = bytes[member.offset()..][..member.ty().size()].as_ptr();
                 // SAFETY: the scalar lies there.
                 unsafe { scalar.read(start, |value| value.map(|value| push_within(&mut values, value))) }

@@ -4,6 +4,7 @@
 //! wrong: it goes to the full conversions, which take more and explain what they refuse.
 #![allow(unsafe_code)]
 
+use std::hint::select_unpredictable;
 use std::mem::{ManuallyDrop, MaybeUninit};
 
 use super::{FromC, Value, widen};
@@ -58,7 +59,7 @@ impl Tagged {
 #[inline(always)]
 pub fn by_words<T>(value: T) -> T {
     const WORD: usize = size_of::<usize>();
-    if align_of::<T>() < WORD || size_of::<T>() > 8 * WORD {
+    if align_of::<T>() < WORD || size_of::<T>() > 16 * WORD {
         return value;
     }
     let (value, mut moved) = (ManuallyDrop::new(value), MaybeUninit::<T>::uninit());
@@ -88,7 +89,7 @@ pub struct Range {
     mask: u64,
     sign: u64,
     /// The tag of a payload that is positive, that is negative, and that is 0.
-    tags: [u8; 3],
+    tags: [u32; 3],
     size: u8,
     is_double: bool,
 }
@@ -96,11 +97,11 @@ pub struct Range {
 const fn range(tag: u64, low: i64, high: i64, size: u8) -> Range {
     let (span, sign) = (high.wrapping_sub(low) as u64, low.unsigned_abs());
     let mask = if tag == tag::INT { u64::MAX >> (64 - 8 * size) } else { u64::MAX };
-    Range { tag, low: low as u64, span, mask, sign, tags: [tag as u8; 3], size, is_double: tag == tag::FLOAT }
+    Range { tag, low: low as u64, span, mask, sign, tags: [tag as u32; 3], size, is_double: tag == tag::FLOAT }
 }
 
 const fn giving([positive, negative, zero]: [u64; 3], range: Range) -> Range {
-    Range { tags: [positive as u8, negative as u8, zero as u8], ..range }
+    Range { tags: [positive as u32, negative as u32, zero as u32], ..range }
 }
 
 static RANGES: [Range; Scalar::Bool as usize + 2] = [
@@ -141,6 +142,24 @@ impl Range {
         tag == self.tag && word.wrapping_sub(self.low) <= self.span
     }
 
+    /// The word that C gets for `value`, if that is in its commonest form.
+    #[inline(always)]
+    pub fn accept(&self, value: &Value) -> Option<u64> {
+        let words = std::ptr::from_ref(value).cast::<u64>();
+        // SAFETY: a `Value` starts with its tag, and under the tags of the table one whole word follows.
+        unsafe {
+            if words.read() == self.tag && words.add(1).read().wrapping_sub(self.low) <= self.span {
+                return Some(words.add(1).read());
+            }
+        }
+        match *value {
+            Value::Float(x) if self.tag == tag::SINGLE => {
+                ((x.abs().to_bits() >> 32) < Scalar::SINGLE_LIMIT.into()).then(|| (x as f32).to_bits().into())
+            }
+            _ => None,
+        }
+    }
+
     #[inline(always)]
     pub fn is_double(&self) -> bool {
         self.is_double
@@ -150,8 +169,10 @@ impl Range {
     #[inline(always)]
     pub fn tagged(&self, word: u64) -> Tagged {
         let payload = ((word & self.mask) ^ self.sign).wrapping_sub(self.sign);
-        let which = if payload == 0 { 2 } else { payload >> 63 };
-        Tagged { tag: self.tags[which as usize].into(), payload }
+        let [positive, negative, zero] = self.tags;
+        let tag =
+            select_unpredictable(payload == 0, zero, select_unpredictable((payload as i64) < 0, negative, positive));
+        Tagged { tag: tag.into(), payload }
     }
 
     /// Stores the low bytes of `word`.
@@ -187,22 +208,10 @@ impl Scalar {
     /// The word that C gets for `value`.
     #[inline(always)]
     pub fn accept(self, value: &Value) -> Option<u64> {
-        let (range, words) = (&RANGES[self as usize], std::ptr::from_ref(value).cast::<u64>());
-        // SAFETY: a `Value` starts with its tag, and under the tags of the table one whole word follows.
-        unsafe {
-            if words.read() == range.tag && words.add(1).read().wrapping_sub(range.low) <= range.span {
-                return Some(words.add(1).read());
-            }
-        }
-        out_of_line();
-        match *value {
-            Value::Float(x) if self == Self::Single => {
-                ((x.abs().to_bits() >> 32) < Self::SINGLE_LIMIT.into()).then(|| (x as f32).to_bits().into())
-            }
-            _ => self.accept_rare(value),
-        }
+        Range::of(Some(self)).accept(value).or_else(|| self.accept_rare(value))
     }
 
+    #[cold]
     #[inline(never)]
     fn accept_rare(self, value: &Value) -> Option<u64> {
         match (self, value) {

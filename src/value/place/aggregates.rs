@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::super::aggregate::is_called;
 use super::super::arena::no_memory;
 use super::super::word::Range;
-use super::super::{memory, survey};
+use super::super::{Value, memory, survey};
 use super::Place;
 use super::site::{Mode, Site, State};
 use crate::error::{Error, Result, error};
@@ -23,6 +23,18 @@ struct Plain<'p, 'v> {
 }
 
 impl<'v> Plain<'_, 'v> {
+    /// Stores a value that is already what its member wants, which takes no site.
+    #[inline(always)]
+    fn store(&mut self, index: usize, value: Option<&Value>) -> bool {
+        let (member, Some(value)) = (&self.members[index], value) else { return false };
+        let range = Range::of(member.word());
+        // SAFETY: the member lies within the struct's bytes, and has the size of its range.
+        range.accept(value).is_some_and(|word| unsafe {
+            range.store(word, self.start.add(member.offset()));
+            true
+        })
+    }
+
     #[inline(always)]
     fn place(&mut self, index: usize) -> Place<'_, 'v> {
         let (ty, offset) = (self.members[index].ty(), self.members[index].offset());
@@ -30,7 +42,7 @@ impl<'v> Plain<'_, 'v> {
         // range is that of its type.
         unsafe {
             self.site.aim(ty, std::slice::from_raw_parts_mut(self.start.add(offset), ty.size()), self.state);
-            self.site.place_taking(Range::of(ty.word()))
+            self.site.place_taking(Range::of(self.members[index].word()))
         }
     }
 }
@@ -40,13 +52,16 @@ impl<'p, 'v> Site<'p, 'v> {
     pub fn list<T>(
         &mut self,
         items: impl ExactSizeIterator<Item = T>,
+        as_value: impl Fn(&T) -> Option<&Value>,
         mut write: impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
         let Some(mut plain) = self.plain().filter(|plain| plain.members.len() == items.len()) else {
             return self.other_list(&mut { items }, &mut write);
         };
         for (item, index) in items.zip(0..plain.members.len()) {
-            write(item, plain.place(index)).map_err(|error| in_member(error, &plain.members[index], index))?;
+            if !plain.store(index, as_value(&item)) {
+                write(item, plain.place(index)).map_err(|error| in_member(error, &plain.members[index], index))?;
+            }
         }
         Ok(())
     }
@@ -54,7 +69,7 @@ impl<'p, 'v> Site<'p, 'v> {
     #[inline(always)]
     fn plain(&mut self) -> Option<Plain<'_, 'v>> {
         let Kind::Record(record) = self.ty.kind() else { return None };
-        if !(record.is_plain() && self.known.is_none() && self.length == 0 && self.state.mode != Mode::Measuring) {
+        if !(record.is_plain() && self.known.is_none() && self.length == 0 && !self.state.is(Mode::Measuring)) {
             return None;
         }
         let (start, state) = (self.bytes.as_mut_ptr(), self.state.deeper()?);
@@ -62,7 +77,7 @@ impl<'p, 'v> Site<'p, 'v> {
             members: record.members(),
             start,
             state,
-            site: Site::new(self.ty, &mut [], self.arena, state.mode),
+            site: Site::new(self.ty, &mut [], self.arena, Mode::Call),
         })
     }
 
@@ -79,8 +94,8 @@ impl<'p, 'v> Site<'p, 'v> {
             return self.behind(length, true, |site| site.other_list(items, write));
         }
         match self.ty.kind() {
-            Kind::Array(_) if self.state.mode == Mode::Measuring => self.answer_length(given),
-            Kind::Record(record) if self.state.mode == Mode::Measuring => {
+            Kind::Array(_) if self.state.is(Mode::Measuring) => self.answer_length(given),
+            Kind::Record(record) if self.state.is(Mode::Measuring) => {
                 let last = record.members().last().zip(items.nth(record.members().len().wrapping_sub(1)));
                 last.map_or(Ok(()), |(member, item)| write(item, Site { ty: member.ty(), ..self.reborrow() }.place()))
             }
@@ -173,6 +188,7 @@ impl<'p, 'v> Site<'p, 'v> {
     pub fn members<N: AsRef<str>, T>(
         &mut self,
         given: impl Iterator<Item = (N, T)>,
+        as_value: impl Fn(&T) -> Option<&Value>,
         mut write: impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
         let Some(mut plain) = self.plain() else { return self.other_members(given, 0, &mut write) };
@@ -182,7 +198,9 @@ impl<'p, 'v> Site<'p, 'v> {
             match (given.next(), plain.members.get(index)) {
                 (None, None) => return Ok(()),
                 (Some((name, item)), Some(member)) if is_called(member, name.as_ref().as_bytes()) => {
-                    write(item, plain.place(index)).map_err(|error| error.in_member(name.as_ref()))?;
+                    if !plain.store(index, as_value(&item)) {
+                        write(item, plain.place(index)).map_err(|error| error.in_member(name.as_ref()))?;
+                    }
                 }
                 (stray, _) => break stray,
             }
@@ -203,9 +221,9 @@ impl<'p, 'v> Site<'p, 'v> {
         let (Kind::Record(record) | Kind::BitGroup { fields: record, .. }) = self.ty.kind() else {
             return self.otherwise("named members", None, |site| site.other_members(given, 0, write));
         };
-        match self.state.mode {
-            Mode::Measuring => self.measure_named(record, &mut given, write),
-            _ => self.named_in_any_order(record, written, given, write),
+        match self.state.is(Mode::Measuring) {
+            true => self.measure_named(record, &mut given, write),
+            false => self.named_in_any_order(record, written, given, write),
         }
     }
 
@@ -274,7 +292,7 @@ impl<'p, 'v> Site<'p, 'v> {
             }
             self.known = Some(known);
         }
-        self.state.mode = Mode::Memory;
+        self.state = self.state.in_mode(Mode::Memory);
         Ok(self)
     }
 

@@ -17,7 +17,7 @@ pub(crate) use aggregates::in_member;
 pub(super) use site::{Mode, Site, State};
 
 use super::word::{Range, tag};
-use super::{BytesMut, CodePointer, Memory, ToC, WideFloat};
+use super::{BytesMut, CodePointer, Memory, ToC, Value, WideFloat};
 use crate::error::Result;
 use crate::types::Type;
 
@@ -106,7 +106,7 @@ impl<'p, 'v> Place<'p, 'v> {
     #[inline]
     pub fn is_plain_memory(&self) -> bool {
         // SAFETY: it is borrowed for `'p`.
-        unsafe { self.site.as_ref() }.state.mode == Mode::Memory
+        unsafe { self.site.as_ref() }.state.is(Mode::Memory)
     }
 
     /// Puts a value here that does not live for `'v`. Its strings are copied, its functions are kept
@@ -115,7 +115,8 @@ impl<'p, 'v> Place<'p, 'v> {
     pub fn copy<V: ToC + ?Sized>(mut self, value: &V) -> Result<()> {
         // SAFETY: the site is borrowed for `'p`, and once it is fleeting nothing is lent.
         unsafe {
-            self.site.as_mut().state.flags |= site::FLEETING;
+            let state = &mut self.site.as_mut().state;
+            *state = state.with(site::FLEETING, true);
             self.assume_alive(value)
         }
     }
@@ -264,7 +265,7 @@ impl<'p, 'v> Place<'p, 'v> {
         items: impl ExactSizeIterator<Item = T>,
         write: impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
-        self.site().list(items, write)
+        self.site().list(items, |_| None, write)
     }
 
     /// The members of a struct by name, all of them; or of a union, one or several whose bytes agree.
@@ -275,6 +276,18 @@ impl<'p, 'v> Place<'p, 'v> {
         members: impl IntoIterator<Item = (N, T)>,
         write: impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
-        self.site().members(members.into_iter(), write)
+        self.site().members(members.into_iter(), |_| None, write)
+    }
+
+    /// As [`list`](Self::list).
+    #[inline(always)]
+    pub(super) fn list_of_values(self, items: &'v [Value]) -> Result<()> {
+        self.site().list(items.iter(), |item| Some(item), Value::to_c)
+    }
+
+    /// As [`members`](Self::members).
+    #[inline(always)]
+    pub(super) fn members_of_values(self, members: impl Iterator<Item = (&'v str, &'v Value<'v>)>) -> Result<()> {
+        self.site().members(members, |item| Some(item), Value::to_c)
     }
 }

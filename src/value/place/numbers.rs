@@ -48,7 +48,7 @@ impl<'v> Site<'_, 'v> {
 
     #[inline(never)]
     pub fn int(&mut self, n: i64) -> Result<()> {
-        if self.state.mode == Mode::Typing {
+        if self.state.is(Mode::Typing) {
             return self.refuse("an integer", Some(Extra::Int));
         }
         self.int128(n.into())
@@ -107,7 +107,7 @@ impl<'v> Site<'_, 'v> {
 
     #[inline(never)]
     pub fn float(&mut self, x: f64) -> Result<()> {
-        if self.state.mode == Mode::Typing {
+        if self.state.is(Mode::Typing) {
             return self.refuse("a floating-point number", Some(Extra::Double));
         }
         self.other_float(x)
@@ -121,7 +121,7 @@ impl<'v> Site<'_, 'v> {
             (Kind::Float(number), 4) if (x as f32).is_finite() => {
                 self.put_int(0, 4, self.is_big(number.order), (x as f32).to_bits().into())
             }
-            (Kind::Reference { .. }, _) if self.state.mode == Mode::Call => self.behind(0, true, |site| site.float(x)),
+            (Kind::Reference { .. }, _) if self.state.is(Mode::Call) => self.behind(0, true, |site| site.float(x)),
             _ => self.wide_float(x.into()),
         }
     }

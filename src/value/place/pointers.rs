@@ -61,7 +61,7 @@ impl<'v> Site<'_, 'v> {
     pub fn memory(&mut self, memory: Memory<'v>) -> Result<()> {
         let (given, bytes) = (memory.ty(), memory.bytes());
         match (self.ty.kind(), self.referent()) {
-            _ if self.state.mode == Mode::Measuring => self.raw(bytes),
+            _ if self.state.is(Mode::Measuring) => self.raw(bytes),
             (_, Some(to)) => survey::completed(to, |to| {
                 if to.is_pointer() && !given.is_pointer() {
                     return self.behind(0, true, |site| site.memory(memory));
@@ -112,7 +112,7 @@ impl<'v> Site<'_, 'v> {
                 Err(error!(Value, "expected a function `{signature}`, not `{}`", function.signature()))
             }
             (Kind::Address(_), _) | (_, Some(Kind::Function(_) | Kind::Void)) => {
-                if self.has(FLEETING) && self.state.mode == Mode::Call {
+                if self.has(FLEETING) && self.state.is(Mode::Call) {
                     self.arena.note(Note::Function(function.share()));
                 }
                 self.put_address(function.address().cast())

@@ -39,49 +39,62 @@ pub struct Site<'p, 'v> {
     pub(super) lent: std::marker::PhantomData<fn(&'v ()) -> &'v ()>,
 }
 
-/// It has no padding, so that it is set with one store.
+/// From the low byte up: the mode, the flags, a bitfield's skip and width, and the depth. It is one
+/// number since it is passed on whole, and a wide load of narrow stores stalls the processor.
 #[derive(Clone, Copy)]
-#[repr(C, align(8))]
-pub struct State {
-    pub mode: Mode,
-    pub flags: u8,
-    /// The width is 0 unless it is a bitfield.
-    bits: Bits,
-    pub depth: u32,
-}
+pub struct State(u64);
 
 impl State {
     /// That of a whole argument, result or object.
     #[inline(always)]
     pub fn new(mode: Mode) -> Self {
-        Self { mode, bits: NO_BITS, flags: 0, depth: 0 }
+        Self(mode as u64)
+    }
+
+    #[inline(always)]
+    pub fn is(self, mode: Mode) -> bool {
+        self.0 as u8 == mode as u8
+    }
+
+    #[inline(always)]
+    pub fn in_mode(self, mode: Mode) -> Self {
+        Self(self.0 & !0xff | mode as u64)
+    }
+
+    #[inline(always)]
+    pub fn with(self, flag: u64, is_set: bool) -> Self {
+        Self(self.0 & !flag | if is_set { flag } else { 0 })
     }
 
     #[inline(always)]
     pub fn bits(self) -> Option<Bits> {
-        Some(self.bits).filter(|bits| bits.width > 0)
+        Some(Bits { skip: (self.0 >> 16) as u8, width: (self.0 >> 24) as u8 }).filter(|bits| bits.width > 0)
     }
 
     #[inline(always)]
     pub fn with_bits(self, bits: Option<Bits>) -> Self {
-        Self { bits: bits.unwrap_or(NO_BITS), ..self }
+        let bits = bits.map_or(0, |bits| u64::from(bits.skip) << 16 | u64::from(bits.width) << 24);
+        Self(self.0 & !0xffff_0000 | bits)
+    }
+
+    #[inline(always)]
+    fn depth(self) -> usize {
+        (self.0 >> 32) as usize
     }
 
     /// The state of a part, unless that would lie too deep.
     #[inline(always)]
     pub fn deeper(self) -> Option<Self> {
-        ((self.depth as usize) < DEPTH_LIMIT).then_some(Self { depth: self.depth + 1, ..self })
+        (self.depth() < DEPTH_LIMIT).then_some(Self(self.0 + (1 << 32)))
     }
 }
 
-const NO_BITS: Bits = Bits { skip: 0, width: 0 };
-
 /// The bytes are a pointer to the type: it is an array argument.
-pub(super) const DECAYED: u8 = 1;
+pub(super) const DECAYED: u64 = 1 << 8;
 /// It lies behind an `r`, so C may replace the strings in it.
-pub(super) const WRITABLE: u8 = 2;
+pub(super) const WRITABLE: u64 = 1 << 9;
 /// The value may be gone before C is called, so it cannot lend anything.
-pub(super) const FLEETING: u8 = 4;
+pub(super) const FLEETING: u64 = 1 << 10;
 
 impl<'p, 'v> Site<'p, 'v> {
     /// `bytes` are zeros, as many as `ty` takes.
@@ -105,7 +118,7 @@ impl<'p, 'v> Site<'p, 'v> {
 
     #[inline(always)]
     pub fn decayed(mut self) -> Self {
-        self.state.flags |= DECAYED;
+        self.state = self.state.with(DECAYED, true);
         self
     }
 
@@ -131,7 +144,7 @@ impl<'p, 'v> Site<'p, 'v> {
     }
 
     pub fn raw(&mut self, bytes: &[u8]) -> Result<()> {
-        if self.state.mode == Mode::Measuring {
+        if self.state.is(Mode::Measuring) {
             let length = memory::length_in(self.ty, bytes.len());
             return self.answer_length(length);
         }
@@ -140,7 +153,7 @@ impl<'p, 'v> Site<'p, 'v> {
             return self.behind(length, false, |site| site.raw(bytes));
         }
         match (self.state.bits(), bytes.len() == self.bytes.len()) {
-            _ if self.state.mode == Mode::Typing => Ok(()),
+            _ if self.state.is(Mode::Typing) => Ok(()),
             (None, true) => self.put(0, bytes),
             (None, false) => Err(error!(Value, "expected {} raw bytes, not {}", self.bytes.len(), bytes.len())),
             (Some(_), _) => self.refuse("raw bytes", None),
@@ -148,8 +161,8 @@ impl<'p, 'v> Site<'p, 'v> {
     }
 
     #[inline(always)]
-    pub(super) fn has(&self, flag: u8) -> bool {
-        self.state.flags & flag != 0
+    pub(super) fn has(&self, flag: u64) -> bool {
+        self.state.0 & flag != 0
     }
 
     #[inline(always)]
@@ -161,7 +174,7 @@ impl<'p, 'v> Site<'p, 'v> {
     #[inline(always)]
     pub(super) fn referent(&self) -> Option<&'p Type> {
         match self.ty.kind() {
-            Kind::Reference { to, .. } if self.state.mode == Mode::Call => Some(to),
+            Kind::Reference { to, .. } if self.state.is(Mode::Call) => Some(to),
             _ => self.has(DECAYED).then_some(self.ty),
         }
     }
@@ -175,9 +188,8 @@ impl<'p, 'v> Site<'p, 'v> {
         owned: bool,
         write: impl FnOnce(&mut Site<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
-        let mut state = self.deeper()?;
         let is_reference = !self.has(DECAYED);
-        state.flags = state.flags & !DECAYED | if is_reference { WRITABLE } else { 0 };
+        let state = self.deeper()?.with(DECAYED, false).with(WRITABLE, is_reference || self.has(WRITABLE));
         survey::completed(self.ty(), |ty| {
             let size = if length == 0 { ty.size() } else { memory::extent(ty, length)? };
             let start = self.arena.allocate(size, ty.align(), true)?.as_ptr();
@@ -206,7 +218,7 @@ impl<'p, 'v> Site<'p, 'v> {
     /// Remembers how long an argument's open array is, so that it can be read as an output.
     #[inline(always)]
     pub(super) fn note_length(&mut self, start: *const u8, length: usize) {
-        if length > 0 && self.state.depth == 0 && !self.has(DECAYED) {
+        if length > 0 && self.state.depth() == 0 && !self.has(DECAYED) {
             self.arena.note(Note::Length(start, length));
         }
     }
@@ -277,27 +289,29 @@ impl<'p, 'v> Site<'p, 'v> {
     /// The value does not fit, unless this site only asks what type it has.
     #[inline]
     pub(super) fn refuse(&mut self, found: &'static str, extra: Option<Extra>) -> Result<()> {
-        if self.state.mode == Mode::Typing {
+        if self.state.is(Mode::Typing) {
             self.arena.answer = extra.map_or(Answer::None, Answer::Extra);
             return Ok(());
         }
-        Err(mismatch(self.ty, self.state.mode, found))
+        Err(mismatch(self.ty, self.state, found))
     }
 }
 
 #[cold]
-fn mismatch(ty: &Type, mode: Mode, found: &str) -> Error {
+fn mismatch(ty: &Type, state: State, found: &str) -> Error {
     let converts = matches!(ty.kind(), Kind::Reference { .. } | Kind::Text(_)) && ty.is_pointer();
     let is_unmanaged = matches!(ty.kind(), Kind::Text(Text { storage: Storage::Unmanaged, .. }));
-    let hint = match mode {
-        Mode::Memory if converts => "in memory and in a union, a pointer member takes only an address",
-        Mode::Kept if converts && !is_unmanaged => {
+    let hint = match () {
+        () if state.is(Mode::Memory) && converts => "in memory and in a union, a pointer member takes only an address",
+        () if state.is(Mode::Kept) && converts && !is_unmanaged => {
             "C keeps what a callback gives it; only `Scu` makes a copy that lasts"
         }
         _ => {
             let error = error!(Value, "expected {}, not {found}", expected(ty));
             return match ty.kind() {
-                Kind::Address(_) | Kind::Pointer(_) if mode == Mode::Call && matches!(found, "a string" | "bytes") => {
+                Kind::Address(_) | Kind::Pointer(_)
+                    if state.is(Mode::Call) && matches!(found, "a string" | "bytes") =>
+                {
                     error.with_hint("`S` takes a string, `[I3u]` takes bytes, and `Sb` lends a buffer")
                 }
                 _ => error,

@@ -34,7 +34,7 @@ impl<'v> Site<'_, 'v> {
     #[inline(always)]
     fn is_lent_string(&self) -> bool {
         matches!(self.ty.kind(), Kind::Text(Text { storage: Storage::Lent, unit: Unit::Byte, count: None }))
-            && self.state.mode == Mode::Call
+            && self.state.is(Mode::Call)
     }
 
     pub fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
@@ -64,18 +64,18 @@ impl<'v> Site<'_, 'v> {
 
     #[inline(always)]
     fn lends(&self) -> bool {
-        self.state.mode == Mode::Call && !self.has(FLEETING)
+        self.state.is(Mode::Call) && !self.has(FLEETING)
     }
 
     fn string(&mut self, data: &[u8], is_text: bool) -> Result<()> {
-        let in_call = self.state.mode == Mode::Call;
+        let in_call = self.state.is(Mode::Call);
         if let Some(to) = self.referent() {
             let length = if let Kind::Array(_) = to.kind() { open_length(to, data, is_text) } else { self.length };
             return self.behind(length, true, |site| site.string(data, is_text));
         }
         match self.ty.kind() {
             Kind::Text(text) if self.takes_units(text) => self.put_text(text, data),
-            Kind::Array(_) if self.state.mode == Mode::Measuring => {
+            Kind::Array(_) if self.state.is(Mode::Measuring) => {
                 let length = open_length(self.ty, data, is_text);
                 self.answer_length(length)
             }
@@ -96,8 +96,8 @@ impl<'v> Site<'_, 'v> {
         match text.storage {
             Storage::Inline { .. } => !self.has(DECAYED),
             Storage::Buffer => false,
-            Storage::Unmanaged => matches!(self.state.mode, Mode::Call | Mode::Kept),
-            Storage::Lent | Storage::Managed { .. } => self.state.mode == Mode::Call,
+            Storage::Unmanaged => self.state.is(Mode::Call) || self.state.is(Mode::Kept),
+            Storage::Lent | Storage::Managed { .. } => self.state.is(Mode::Call),
         }
     }
 
