@@ -59,6 +59,7 @@ struct Details {
     source: Option<Box<dyn std::error::Error + Send + Sync>>,
     later: Vec<Error>,
     later_count: usize,
+    has_c_run: bool,
 }
 
 /// How much of a long line an excerpt keeps on each side of the fault's start.
@@ -81,7 +82,19 @@ impl Error {
             source: None,
             later: Vec::new(),
             later_count: 0,
+            has_c_run: false,
         }))
+    }
+
+    /// Marks the failure of a call whose C function has run, so that nobody tries it again.
+    #[cold]
+    pub(crate) fn after_c_ran(mut self) -> Self {
+        self.0.has_c_run = true;
+        self
+    }
+
+    pub(crate) fn has_c_run(&self) -> bool {
+        self.0.has_c_run
     }
 
     /// Wraps the host's own error, or a message, so that a callback can return it.
@@ -157,13 +170,13 @@ impl Error {
 
     /// Puts the member `name` in front of the path.
     #[must_use]
-    pub fn in_member(self, name: &str) -> Self {
+    pub(crate) fn in_member(self, name: &str) -> Self {
         self.under(name.to_owned())
     }
 
     /// Puts the element `index` in front of the path.
     #[must_use]
-    pub fn in_element(self, index: usize) -> Self {
+    pub(crate) fn in_element(self, index: usize) -> Self {
         self.under(format!("[{index}]"))
     }
 
@@ -174,7 +187,7 @@ impl Error {
     }
 
     /// Records that `later` happened too, after this error.
-    pub fn followed_by(&mut self, later: Error) {
+    pub(crate) fn followed_by(&mut self, later: Error) {
         self.0.later_count += 1;
         if self.0.later.len() < LATER_KEPT {
             self.0.later.push(later);

@@ -38,9 +38,9 @@ pub mod value;
 mod va_list;
 pub mod view;
 
+mod activity;
 pub mod frame;
 
-mod activity;
 pub mod typed;
 
 mod function;

@@ -1,7 +1,7 @@
 //! The C API, from loops in C that are linked to the shared library.
 
 use std::ffi::c_void;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use libffi::middle::{Cif, Closure, Type};
 use sigcall::{Library, Value};
@@ -22,11 +22,16 @@ struct Setup {
 
 struct Loops(Library);
 
+/// Builds the shared library, and gives its folder.
+pub fn build_library() -> PathBuf {
+    let library = ["-q", "--release", "--lib", "--crate-type", "cdylib", "--no-default-features", "--features"];
+    common::run(cargo("rustc").args(library).arg(format!("{BUILDERS},capi")));
+    target_dir().join("release")
+}
+
 impl Loops {
     fn build() -> Self {
-        let library = ["-q", "--release", "--lib", "--crate-type", "cdylib", "--no-default-features", "--features"];
-        common::run(cargo("rustc").args(library).arg(format!("{BUILDERS},capi")));
-        let (folder, mut compiler) = (target_dir().join("release"), cc());
+        let (folder, mut compiler) = (build_library(), cc());
         // gcc would vectorise `points` through memory, and that stall would hide the cost of its call.
         compiler.arg("-fno-tree-vectorize");
         compiler.args(["-O2", "-falign-functions=64", "-falign-loops=32", "-I"]).arg(Path::new(ROOT).join("include"));

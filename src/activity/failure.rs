@@ -27,7 +27,7 @@ impl Failure {
     /// Returns the error or resumes the panic.
     pub fn raise<T>(self) -> Result<T> {
         match self {
-            Self::Error(error) => Err(error),
+            Self::Error(error) => Err(error.after_c_ran()),
             Self::Panic(payload) => std::panic::resume_unwind(payload),
         }
     }

@@ -8,6 +8,7 @@ use crate::error::{Error, ErrorKind, Result, error};
 use crate::function::Function;
 use crate::types::{Name, Signature};
 use crate::value::Value;
+use crate::value::hot::by_words;
 
 /// What runs when an entry's fast path rejects the arguments, or when it has none.
 /// It is given the entry, and so its captures. An error fails the call.
@@ -104,17 +105,27 @@ impl Builtin {
     #[inline(always)]
     pub unsafe fn call(&self, arguments: &[Value]) -> Result<Value<'static>> {
         // SAFETY: passed on to the caller.
-        unsafe { Function::call_scalars_or(self.function.as_ref(), arguments, || self.call_otherwise(arguments)) }
+        unsafe {
+            Function::call_scalars_or(
+                self.function.as_ref(),
+                arguments,
+                #[inline(always)]
+                || {
+                    let Some(function) = &self.function else { return self.invoke(arguments, &mut Vec::new()) };
+                    by_words(function.call_filling(arguments, &mut [])).or_else(|error| self.recover(error, arguments))
+                },
+            )
+        }
     }
 
-    #[inline(never)]
-    unsafe fn call_otherwise(&self, arguments: &[Value]) -> Result<Value<'static>> {
+    #[cold]
+    unsafe fn recover(&self, error: Error, arguments: &[Value]) -> Result<Value<'static>> {
         if self.function.as_ref().is_some_and(Function::has_outputs) {
             let error = error!(Value, "`{}` has `r` or `o` arguments", self.name());
             return Err(error.with_hint("`invoke` gives them back"));
         }
         // SAFETY: passed on to the caller.
-        unsafe { self.attempt(arguments, &mut Vec::new(), self.parts.fallback) }
+        unsafe { self.fall_back(Some(error), arguments, &mut Vec::new(), self.parts.fallback) }
     }
 
     /// As [`call`](Self::call), and appends what C left in each `r` or `o` argument to `outputs`.
@@ -137,14 +148,10 @@ impl Builtin {
         // SAFETY: passed on to the caller.
         unsafe {
             let reason = match (&self.function, &self.parts.native) {
-                (Some(function), _) => {
-                    // An error from after C was entered, such as a callback's, must not lead to a second call.
-                    let mut ran = false;
-                    match function.call_noting(arguments, outputs, &mut ran) {
-                        Err(reason) if !ran => Some(reason),
-                        result => return result,
-                    }
-                }
+                (Some(function), _) => match function.invoke(arguments, outputs) {
+                    Err(reason) => Some(reason),
+                    result => return result,
+                },
                 (None, native) => match native.as_ref().and_then(|(glue, _)| glue(self, arguments)) {
                     Some(result) => return result,
                     None => None,
@@ -163,6 +170,11 @@ impl Builtin {
         outputs: &mut Vec<Value<'static>>,
         fallback: Option<Fallback>,
     ) -> Result<Value<'static>> {
+        // An error from after C was entered, such as a callback's, must not lead to a second call.
+        let reason = match reason {
+            Some(error) if error.has_c_run() => return Err(error),
+            reason => reason,
+        };
         // SAFETY: passed on to the caller.
         unsafe {
             match fallback.map_or(Ok(Verdict::Reject), |fallback| fallback(self, arguments))? {

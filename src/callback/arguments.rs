@@ -11,7 +11,7 @@ use crate::abi::{Shape, Slot};
 use crate::error::{Error, Result, error};
 use crate::plain::Plain;
 use crate::types::{Kind, Role, Type};
-use crate::value::{FromC, Incoming, ToC, Value, write_output, write_result};
+use crate::value::{FromC, Incoming, ToC, Value, write_output, write_result, write_struct};
 
 /// Up to this many values need no allocation.
 const INLINE_VALUES: usize = 16;
@@ -83,11 +83,7 @@ impl<'a> Frame<'a> {
     /// Appends the arguments to `values`, as a runtime's own values or as [`Value`]s.
     #[inline]
     pub fn read_arguments<V: FromC<'a>>(&self, values: &mut impl Extend<V>) -> Result<()> {
-        self.for_each_argument(|value| values.extend([value]))
-    }
-
-    #[inline(always)]
-    fn for_each_argument<V: FromC<'a>>(&self, mut take: impl FnMut(V)) -> Result<()> {
+        let mut take = |value| values.extend([value]);
         for (index, incoming) in self.prepared.incoming.iter().enumerate() {
             // SAFETY: C filled the frame, and lends what it points to until the callback returns.
             unsafe { incoming.read(self.start, &mut take) }.map_err(|error| self.in_argument(error, index))?;
@@ -215,17 +211,26 @@ impl<'a> Converted<'a> {
             return self.spill(frame);
         }
         let mut count = 0;
-        frame.for_each_argument(
-            #[inline(always)]
-            |value: Value<'a>| {
-                let owns = self.inline[count].write(value).owns_memory();
-                count += 1;
-                if owns {
+        for (index, incoming) in frame.prepared.incoming.iter().enumerate() {
+            let before = count;
+            // SAFETY: C filled the frame, and lends what it points to until the callback returns.
+            // Each value that is counted has been made.
+            unsafe {
+                match incoming.is_single() {
+                    true => incoming.read_into(frame.start, &mut self.inline[count]).map(|()| count += 1),
+                    // These are numbers, with nothing to drop.
+                    false => incoming.read(frame.start, &mut |value| {
+                        self.inline[count].write(value);
+                        count += 1;
+                    }),
+                }
+                .map_err(|error| frame.in_argument(error, index))?;
+                if count > before && self.inline[before].assume_init_ref().owns_memory() {
                     self.owners = count;
                 }
-            },
-        )?;
-        // SAFETY: that many were written.
+            }
+        }
+        // SAFETY: as above.
         Ok(unsafe { self.inline[..count].assume_init_ref() })
     }
 
@@ -264,6 +269,8 @@ fn finish(frame: Frame, outcome: Result<Value>) -> Result<()> {
     #[inline(never)]
     fn other(mut frame: Frame, outcome: Result<Value>) -> Result<()> {
         match outcome {
+            // SAFETY: a frame starts with a slot for the result.
+            Ok(ref result) if unsafe { write_struct(frame.shape().result(), frame.start, result) } => Ok(()),
             Ok(ref result) => frame.write_result(result),
             Err(error) => Err(error),
         }

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::frame::Builder;
 use crate::function::Function;
 use crate::types::{Kind, Signature, Storage, Text, Type};
+use crate::value::hot::made;
 use crate::value::{Value, read_result};
 
 /// A function with some of its arguments fixed.
@@ -50,7 +51,7 @@ pub unsafe extern "C" fn sigcall_bind(
         // SAFETY: each entry that is not NULL points to a value of its parameter.
         let copy = |ty: &Type, start: *const u8| unsafe {
             match is_string(ty) {
-                true => read_result(ty, start),
+                true => made(|out| read_result(ty, start, out)),
                 false => Ok(Value::Raw(std::slice::from_raw_parts(start, ty.size()).to_vec().into())),
             }
         };

@@ -15,7 +15,7 @@ use crate::frame::shortcuts::{Compiled, FrameEntry, Returns};
 use crate::frame::storage::SmallFrame;
 use crate::function::Prepared;
 use crate::types::{Signature, Type};
-use crate::value::{Frees, promote};
+use crate::value::promote;
 
 /// For `sigcall_invoke` alone. Generated code ignores the last parameter.
 pub type sigcall_pointers_entry = unsafe extern "C-unwind" fn(
@@ -68,7 +68,7 @@ impl Calls {
     pub fn new(signature: Signature, builder: &Builder) -> Result<Self> {
         let shape = Shape::new(&signature)?;
         let declared: Box<[Type]> = signature.params().iter().map(|param| as_c_sees(param.ty())).collect();
-        let prepared = Prepared::new(signature, builder, Frees::default())?;
+        let prepared = Prepared::new(signature, builder, None)?;
         let promotes = declared.iter().zip(shape.arguments()).any(|(ty, slot)| ty.size() != slot.ty.size());
         let code = (!promotes).then(|| builder.compile(|builder| builder.compile_from_pointers(&shape))).flatten();
         let from_pointers = code.as_ref().map_or(through_frame as sigcall_pointers_entry, |code| {

@@ -23,7 +23,7 @@ pub use typed::Typed;
 pub(crate) use variadic::{extra_types, listed};
 
 use self::variadic::Variants;
-use self::way::{Hosted, Noted, Values, Way};
+use self::way::{Hosted, Values, Way};
 use crate::abi::Shape;
 use crate::activity;
 use crate::error::{Error, Result, error};
@@ -32,7 +32,8 @@ use crate::frame::shortcuts::{self, Returned, ValuesEntry};
 use crate::syntax::IntoSignature;
 use crate::sys::errno;
 use crate::types::{Signature, Variadic};
-use crate::value::word::{Range, by_words, out_of_line};
+use crate::value::hot::{by_words, out_of_line};
+use crate::value::word::Range;
 use crate::value::{CodePointer, Extra, Frees, FromC, ToC, Value};
 
 /// A C function, prepared for calls. It is cheap to clone, and keeps its library loaded.
@@ -113,9 +114,11 @@ impl Function {
             None => (Library::process()?.address(name))
                 .map_err(|error| error.with_hint("`Library::function_at` looks for it in that library")),
         })?;
-        let prepared = Prepared::new(signature, builder, frees)?;
+        let mut prepared = Prepared::new(signature, builder, frees)?;
+        // Generated code has then rejected the values of any call that is converted.
+        prepared.is_quick &= !prepared.is_all_scalars;
         let count_if =
-            |usable: bool| if usable && prepared.is_all_scalars() { prepared.value_count as usize } else { usize::MAX };
+            |usable: bool| if usable && prepared.is_all_scalars { prepared.value_count as usize } else { usize::MAX };
         Ok(Self(Arc::new(Inner {
             address,
             scalar_count: count_if(prepared.from_values.is_some()),
@@ -222,18 +225,6 @@ impl Function {
         }
     }
 
-    /// As [`invoke`](Self::invoke), and sets `ran` if C was entered.
-    #[inline(always)]
-    pub(crate) unsafe fn call_noting(
-        &self,
-        arguments: &[Value],
-        outputs: &mut Vec<Value<'static>>,
-        ran: &mut bool,
-    ) -> Result<Value<'static>> {
-        // SAFETY: passed on to the caller.
-        unsafe { self.dispatch(arguments, Noted { outputs, ran }) }
-    }
-
     pub(crate) fn has_outputs(&self) -> bool {
         self.0.prepared.output_count > 0
     }
@@ -255,7 +246,11 @@ impl Function {
     }
 
     #[inline(always)]
-    unsafe fn call_filling(&self, arguments: &[Value], outputs: &mut [Value<'static>]) -> Result<Value<'static>> {
+    pub(crate) unsafe fn call_filling(
+        &self,
+        arguments: &[Value],
+        outputs: &mut [Value<'static>],
+    ) -> Result<Value<'static>> {
         self.expect_outputs(outputs.len())?;
         // SAFETY: passed on to the caller.
         unsafe { self.dispatch(arguments, Values(outputs)) }

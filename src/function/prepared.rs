@@ -11,7 +11,7 @@ use crate::frame::{Builder, Caller};
 use crate::types::Scalar;
 use crate::types::{Address, Kind, Role, Signature, Type};
 use crate::value::word::Tagged;
-use crate::value::{Frees, Passing, Value};
+use crate::value::{Frees, Passing, Quick, Value};
 
 /// A parameter that is one [`Scalar`].
 #[derive(Clone, Copy)]
@@ -26,6 +26,7 @@ pub struct ScalarStep {
 pub struct Step {
     pub ty: Type,
     pub passing: Passing,
+    pub quick: Option<Quick>,
     /// For an `r` or `o`: the scalar that it refers to, if any.
     pub output: Option<Option<Scalar>>,
     pub is_context: bool,
@@ -34,6 +35,8 @@ pub struct Step {
     pub values: std::ops::Range<u32>,
     pub offset: u32,
 }
+
+pub const QUICK_STEPS: usize = 8;
 
 pub struct Prepared {
     pub from_frame: FrameEntry,
@@ -46,6 +49,10 @@ pub struct Prepared {
     pub steps: Box<[Step]>,
     /// The offset of each `Pz`.
     pub nulls: Box<[u32]>,
+    /// Whether every value and the result are scalars, so that a call is first tried with no conversion.
+    pub is_all_scalars: bool,
+    /// Whether it has `from_values`, and at most [`QUICK_STEPS`] steps, which are all [`Quick`].
+    pub is_quick: bool,
     pub value_count: u32,
     pub output_count: u32,
     pub frame: FrameSize,
@@ -72,6 +79,7 @@ impl Prepared {
                     ty: param.ty().clone(),
                     passing: Passing::of(param.ty(), &slot.ty, frees.as_deref()),
                     output: if let Kind::Reference { to, .. } = param.ty().kind() { Some(to.word()) } else { None },
+                    quick: Quick::of(param.ty()),
                     is_context: role == Some(Role::Context),
                     param: index as u16,
                     size: slot.ty.size() as u32,
@@ -81,7 +89,15 @@ impl Prepared {
             }
         }
         let shortcuts = caller.shortcuts();
+        let frame = FrameSize::of(&shape);
+        let are_quick = steps.len() <= QUICK_STEPS && steps.iter().all(|step| step.quick.is_some());
+        let result = signature.result();
+        let is_all_scalars = steps.is_empty()
+            && (result.word().is_some() || matches!(result.kind(), Kind::Void))
+            && (shortcuts.is_some() || (frame.is_small() && nulls.is_empty()));
         Ok(Self {
+            is_all_scalars,
+            is_quick: shortcuts.is_some() && are_quick && frame.is_small() && frees.is_none(),
             from_frame: shortcuts.map_or(through_caller, |shortcuts| shortcuts.from_frame),
             returns: shortcuts.map_or(Returns::InFrame, |shortcuts| shortcuts.returns),
             result: signature.result().word(),
@@ -91,7 +107,7 @@ impl Prepared {
             steps: steps.into(),
             nulls: nulls.into(),
             value_count: value,
-            frame: FrameSize::of(&shape),
+            frame,
             frees,
             signature,
             builder_name,
@@ -99,18 +115,11 @@ impl Prepared {
         })
     }
 
-    /// Whether every value and the result are scalars, so that a call converts nothing.
-    pub fn is_all_scalars(&self) -> bool {
-        let scalar_result = self.result.is_some() || matches!(self.signature.result().kind(), Kind::Void);
-        let is_quick = self.from_values.is_some() || (self.frame.is_small() && self.nulls.is_empty());
-        scalar_result && self.steps.is_empty() && is_quick
-    }
-
     /// Does what `from_values` does, for a builder that has no generated code.
     ///
     /// # Safety
     ///
-    /// It [is all scalars](Self::is_all_scalars), there are `value_count` values, and the call is sound.
+    /// It is all scalars, there are `value_count` values, and the call is sound.
     pub unsafe fn interpret(&self, function: *const c_void, values: &[Value]) -> Tagged {
         let mut small = SmallFrame::new();
         let frame = small.start();

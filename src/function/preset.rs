@@ -1,5 +1,7 @@
 //! Checked calls of a function that has some of its values preset.
 
+use std::mem::MaybeUninit;
+
 use smallvec::SmallVec;
 
 use super::Function;
@@ -37,15 +39,13 @@ impl<A, R, W: Way<A, R>> Way<Merged<'_, A>, R> for WithoutPresets<'_, W, A> {
         self.1.around(c_function);
     }
 
-    fn ran(&mut self) {
-        self.1.ran();
-    }
-
-    fn output(&mut self, param: usize, value: R) {
+    unsafe fn output(&mut self, param: usize, make: impl FnOnce(&mut MaybeUninit<R>) -> Result<()>) -> Result<()> {
         if self.0.values[param].is_none() {
-            self.1.output(param, value);
+            // SAFETY: passed on to the caller.
+            unsafe { self.1.output(param, make) }?;
             self.2 += 1;
         }
+        Ok(())
     }
 
     fn take_back(&mut self, _: usize) {

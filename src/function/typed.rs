@@ -8,7 +8,7 @@ use crate::activity;
 use crate::error::Result;
 use crate::frame::storage::SmallFrame;
 use crate::typed::{CallArguments, Inbound, Slots};
-use crate::value::word::by_words;
+use crate::value::hot::by_words;
 
 /// A function whose signature has been checked against the Rust tuple `A` and result `R`.
 /// [`typed`](crate::typed) lists the types.

@@ -1,6 +1,10 @@
 //! What differs between the ways to make a call that converts its values.
 
+use std::mem::MaybeUninit;
+
+use crate::error::Result;
 use crate::value::Value;
+use crate::value::hot::append;
 use crate::value::word::Tagged;
 
 /// One way to make a call: it decides how scalars go in and come out, and what happens around C.
@@ -26,12 +30,12 @@ pub trait Way<A, R> {
         c_function();
     }
 
-    /// The C function has run, whatever fails from here on.
-    #[inline(always)]
-    fn ran(&mut self) {}
-
-    /// Takes the output of parameter `param`.
-    fn output(&mut self, param: usize, value: R);
+    /// Takes the output of parameter `param`, which `make` writes.
+    ///
+    /// # Safety
+    ///
+    /// `make` initialises its argument unless it fails, and then leaves it as it was.
+    unsafe fn output(&mut self, param: usize, make: impl FnOnce(&mut MaybeUninit<R>) -> Result<()>) -> Result<()>;
 
     /// The call has failed after it gave `count` outputs.
     fn take_back(&mut self, _count: usize) {}
@@ -53,11 +57,15 @@ impl<'a> Way<Value<'a>, Value<'static>> for Values<'_> {
     }
 
     #[inline(always)]
-    fn output(&mut self, _: usize, value: Value<'static>) {
-        if let [place, rest @ ..] = std::mem::take(&mut self.0) {
-            self.0 = rest;
-            std::mem::forget(std::mem::replace(place, value));
-        }
+    unsafe fn output(
+        &mut self,
+        _: usize,
+        make: impl FnOnce(&mut MaybeUninit<Value<'static>>) -> Result<()>,
+    ) -> Result<()> {
+        let [place, rest @ ..] = std::mem::take(&mut self.0) else { unreachable!("the outputs were counted") };
+        self.0 = rest;
+        // SAFETY: it stays a value, and the one that is replaced has nothing to drop.
+        make(unsafe { &mut *std::ptr::from_mut(place).cast() })
     }
 }
 
@@ -75,41 +83,9 @@ impl<A, R, F: FnOnce() -> G, G> Way<A, R> for Hosted<'_, R, F> {
     }
 
     #[inline(always)]
-    fn output(&mut self, _: usize, value: R) {
-        self.outputs.reserve(1);
-        crate::value::push_within(self.outputs, value);
-    }
-
-    fn take_back(&mut self, count: usize) {
-        self.outputs.truncate(self.outputs.len() - count);
-    }
-}
-
-/// The way of [`Value`]s whose outputs are appended, which also notes whether the C function ran.
-pub struct Noted<'a> {
-    pub outputs: &'a mut Vec<Value<'static>>,
-    pub ran: &'a mut bool,
-}
-
-impl<'a> Way<Value<'a>, Value<'static>> for Noted<'_> {
-    #[inline(always)]
-    fn as_values<'s>(arguments: &'s [Value<'a>]) -> Option<&'s [Value<'s>]> {
-        Some(arguments)
-    }
-
-    #[inline(always)]
-    unsafe fn from_tagged(tagged: Tagged) -> Value<'static> {
-        // SAFETY: the caller's promise is the same.
-        unsafe { tagged.into_value() }
-    }
-
-    #[inline(always)]
-    fn ran(&mut self) {
-        *self.ran = true;
-    }
-
-    fn output(&mut self, _: usize, value: Value<'static>) {
-        self.outputs.push(value);
+    unsafe fn output(&mut self, _: usize, make: impl FnOnce(&mut MaybeUninit<R>) -> Result<()>) -> Result<()> {
+        // SAFETY: passed on to the caller.
+        unsafe { append(self.outputs, make) }
     }
 
     fn take_back(&mut self, count: usize) {

@@ -28,7 +28,7 @@ impl ByteOrder {
 
     /// Whether it differs from the order of `target`.
     #[inline]
-    pub const fn is_swapped(self, target: Target) -> bool {
+    pub(crate) const fn is_swapped(self, target: Target) -> bool {
         self.is_big(target) != target.model().big_endian
     }
 }
@@ -66,7 +66,7 @@ pub enum Rank {
 
 impl Rank {
     /// The exact-width rank of `size` bytes.
-    pub const fn of_size(size: usize) -> Option<Self> {
+    pub(crate) const fn of_size(size: usize) -> Option<Self> {
         match size {
             1 => Some(Self::Bits8),
             2 => Some(Self::Bits16),

@@ -72,7 +72,7 @@ impl Text {
     pub const LENT: Self = Self { storage: Storage::Lent, unit: Unit::Byte, count: None };
 
     /// Where the units start. The count and the units lie as two members of a struct would.
-    pub fn units_offset(&self, target: Target) -> usize {
+    pub(crate) fn units_offset(&self, target: Target) -> usize {
         self.count.map_or(0, |count| count.rank.size(target).max(self.unit.size(target)))
     }
 }

@@ -13,8 +13,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Place, Value};
-use crate::error::Result;
+use super::Value;
 use crate::types::{Member, Record};
 
 #[derive(Clone)]
@@ -124,15 +123,20 @@ struct Named {
 }
 
 impl<'a> Members<'a> {
-    #[inline]
+    #[inline(always)]
     fn new(record: Option<Arc<Record>>, items: Vec<Value<'a>>) -> Self {
+        let items = match items.len() == items.capacity() {
+            // SAFETY: it is the vector's whole allocation. The compiler does not inline `into`.
+            true => unsafe { Box::from_raw(items.leak()) },
+            false => items.into(),
+        };
         // SAFETY: as for `List`.
-        let items = unsafe { transmute::<Box<[Value<'a>]>, Box<[Value<'static>]>>(items.into()) };
+        let items = unsafe { transmute::<Box<[Value<'a>]>, Box<[Value<'static>]>>(items) };
         Self(OutOfLine(ManuallyDrop::new(Named { record, items })), PhantomData)
     }
 
     /// One value for each of `names`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn with_names(names: &Names<'_>, values: Vec<Value<'a>>) -> Self {
         Self::new(Some(names.record.clone()), values)
     }
@@ -186,12 +190,16 @@ impl<'a> Members<'a> {
         self.iter().find_map(|(found, value)| (found == name).then_some(value))
     }
 
-    pub(super) fn to_c<'v>(&'v self, place: Place<'_, 'v>) -> Result<()> {
-        if self.0.0.record.is_some() {
-            return place.members_of_values(self.iter());
-        }
-        let items: &[Value<'a>] = &self.0.0.items;
-        place.members_of_values(items.as_chunks().0.iter().map(|[name, value]| (name_of(name), value)))
+    /// The items and how many there are for each member, if they have the names of `record`'s own members in order.
+    #[inline(always)]
+    pub(super) fn in_order_of(&self, record: &Record) -> Option<(&[Value<'a>], usize)> {
+        let (items, members): (&[Value<'a>], _) = (&self.0.0.items, record.members());
+        let Some(source) = &self.0.0.record else {
+            let mut pairs = members.iter().zip(items.as_chunks().0);
+            return pairs.all(|(member, [name, _])| is_called(member, name_of(name).as_bytes())).then_some((items, 2));
+        };
+        let agree = |(a, b): (&Member, &Member)| a.name().is_some() && a.name() == b.name();
+        (source.members().len() == items.len() && source.members().iter().zip(members).all(agree)).then_some((items, 1))
     }
 
     pub(super) fn into_owned(mut self) -> Members<'static> {

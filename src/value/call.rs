@@ -2,13 +2,14 @@
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::slice;
 
 use super::arena::{Arena, Room};
 use super::managed::{self, Frees, Note};
 use super::place::{Mode, Site, State};
 use super::reader::Reader;
-use super::word::{Range, by_words};
+use super::word::Range;
 use super::{FromC, ToC, float, memory, scalar, survey};
 use crate::error::Result;
 use crate::target::Target;
@@ -158,7 +159,7 @@ impl<'t> Temporaries<'t> {
                     if is_struct { survey::completed(to, |to| Ok(memory::open_length(to, value)))? } else { 0 };
                 return site.with_length(length).fill(value);
             }
-            (Kind::BitGroup { .. }, _) => site.list(values.iter(), |_| None, V::to_c)?,
+            (Kind::BitGroup { .. }, _) => site.list(values.iter(), V::to_c)?,
             (_, [value]) if ty.decays() => return site.decayed().fill(value),
             (_, [value]) => site.fill(value)?,
             _ => {}
@@ -197,7 +198,7 @@ impl<'t> Temporaries<'t> {
         Ok(copy)
     }
 
-    /// Gives `receive` a copy of what C left in an `r` or `o` parameter of type `ty`.
+    /// Makes in `out` a copy of what C left in an `r` or `o` parameter of type `ty`.
     ///
     /// # Safety
     ///
@@ -209,14 +210,14 @@ impl<'t> Temporaries<'t> {
         ty: &Type,
         referent: Option<Scalar>,
         slot: *const u8,
-        receive: impl FnOnce(V),
+        out: &mut MaybeUninit<V>,
     ) -> Result<()> {
         // SAFETY: the slot holds a pointer to what `ty` refers to, or NULL.
         unsafe {
             let start = slot.cast::<*const u8>().read();
             match referent {
-                Some(scalar) if !start.is_null() => scalar.read(start, |value| value.map(receive)),
-                _ => by_words(self.read_other_output(ty, start)).map(receive),
+                Some(scalar) if !start.is_null() => scalar.read(start, out),
+                _ => self.read_other_output(ty, start, out),
             }
         }
     }
@@ -225,22 +226,24 @@ impl<'t> Temporaries<'t> {
     ///
     /// `start` is NULL or points to what `ty` refers to, which holds only valid pointers.
     #[inline(never)]
-    unsafe fn read_other_output<'a, V: FromC<'a>>(&self, ty: &Type, start: *const u8) -> Result<V> {
+    unsafe fn read_other_output<'a, V: FromC<'a>>(
+        &self,
+        ty: &Type,
+        start: *const u8,
+        out: &mut MaybeUninit<V>,
+    ) -> Result<()> {
         let Kind::Reference { to, .. } = ty.kind() else { unreachable!("an output is a reference") };
-        // SAFETY: the caller's promise. Nothing is borrowed.
-        let mut reader = unsafe { Reader::following(false) };
-        if let Kind::Record(_) = to.kind()
-            && self.arena.notes().next().is_none()
-            && !start.is_null()
-        {
-            // SAFETY: the caller's promise.
-            return unsafe { read_result(to, start) };
-        }
         let length = self.arena.notes().find_map(|note| match note {
             Note::Length(noted, length) if *noted == start => Some(*length),
             _ => None,
         });
-        reader.read_at(to, start, length.unwrap_or(0))
+        // SAFETY: the caller's promise. Nothing is borrowed.
+        unsafe {
+            match length {
+                None if !start.is_null() && to.size() > 0 => read_result(to, start, out),
+                _ => Reader::following(false).read_at(to, start, length.unwrap_or(0)).map(|value| _ = out.write(value)),
+            }
+        }
     }
 }
 
@@ -281,21 +284,25 @@ pub(super) unsafe fn zeroed<'s>(slot: *mut u8, size: usize) -> &'s mut [u8] {
                 slot.write_bytes(0, 16);
                 slot.add(last - 8).write_bytes(0, 16);
             }
-            _ => slot.write_bytes(0, size),
+            _ => slot.write_bytes(0, size.next_multiple_of(8)),
         }
         slice::from_raw_parts_mut(slot, size)
     }
 }
 
-/// A copy of the result of type `ty`. Read it before the call's temporaries drop.
+/// Makes in `out` a copy of the result of type `ty`. Read it before the call's temporaries drop.
 ///
 /// # Safety
 ///
 /// `frame` holds a `ty`, whose strings and references are null or valid.
 #[inline(always)]
-pub(crate) unsafe fn read_result<'a, V: FromC<'a>>(ty: &Type, frame: *const u8) -> Result<V> {
+pub(crate) unsafe fn read_result<'a, V: FromC<'a>>(
+    ty: &Type,
+    frame: *const u8,
+    out: &mut MaybeUninit<V>,
+) -> Result<()> {
     // SAFETY: the caller's promise. Nothing is borrowed, so the slice's lifetime reaches no value.
-    unsafe { Reader::following(false).read_whole(ty, slice::from_raw_parts(frame, ty.size())) }
+    unsafe { Reader::following(false).read_wide_into(ty, slice::from_raw_parts(frame, ty.size()), 0, out) }
 }
 
 /// Whether an argument's bytes and temporaries can be written once and used for every call:

@@ -2,12 +2,13 @@
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;
+use std::mem::MaybeUninit;
 use std::slice;
 
 use super::arena::Arena;
+use super::hot::made;
 use super::place::{Mode, Site};
 use super::reader::{self, Reader};
-use super::word::by_words;
 use super::{FromC, ToC, call, memory, survey};
 use crate::abi::{Shape, Slot};
 use crate::error::{Result, error};
@@ -56,6 +57,7 @@ pub(crate) struct Incoming {
     slot_size: u32,
     /// The scalar that lies in the slot, or that an `r` there refers to.
     scalar: Option<Scalar>,
+    is_single: bool,
     is_reference: bool,
     is_plain_string: bool,
     /// Whether values may borrow from C. Beside an output they may not, since both may be one place.
@@ -70,6 +72,7 @@ impl Incoming {
     }
 
     pub fn new(ty: &Type, slot: &Slot, borrows: bool) -> Self {
+        let is_narrow = matches!(ty.kind(), Kind::BitGroup { .. }) || (!ty.decays() && ty.size() < slot.ty.size());
         Self {
             ty: ty.clone(),
             offset: slot.offset as u32,
@@ -78,20 +81,21 @@ impl Incoming {
                 Kind::Reference { to, output_only: false } => to.word(),
                 _ => Scalar::of_argument(ty, slot),
             },
+            is_single: value_count(ty) == 1 && !is_narrow,
             is_reference: matches!(ty.kind(), Kind::Reference { .. }),
             is_plain_string: borrows && matches!(ty.kind(), Kind::Text(text) if *text == Text::LENT),
             borrows,
         }
     }
 
-    /// `o`, `Pz` and `Pj` give no value, and a group of bitfields one for each.
     pub fn value_count(&self) -> usize {
-        match self.ty.kind() {
-            Kind::Address(Address { role: Role::Null | Role::Context, .. }) => 0,
-            Kind::Reference { output_only, .. } => usize::from(!output_only),
-            Kind::BitGroup { fields, .. } => fields.members().len(),
-            _ => 1,
-        }
+        value_count(&self.ty)
+    }
+
+    /// Whether it has one value, which [`read_into`](Self::read_into) can make.
+    #[inline(always)]
+    pub fn is_single(&self) -> bool {
+        self.is_single
     }
 
     /// Gives `receive` its values.
@@ -100,42 +104,55 @@ impl Incoming {
     ///
     /// `frame` is one of its shape. That and all that its strings and references point to stay valid,
     /// and unchanged but for outputs, for `'a`.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn read<'a, V: FromC<'a>>(&self, frame: *const u8, receive: &mut impl FnMut(V)) -> Result<()> {
-        // SAFETY: the caller's promise. The slot of an `r` or a string holds its address, or NULL.
+        // SAFETY: the caller's promise.
         unsafe {
-            let slot = frame.add(self.offset as usize);
-            let start = if self.is_reference | self.is_plain_string { slot.cast::<*const u8>().read() } else { slot };
-            match self.scalar {
-                Some(scalar) if !start.is_null() => scalar.read(start, |value| value.map(receive)),
-                _ if self.is_plain_string && !start.is_null() => {
-                    V::borrowed_text(CStr::from_ptr(start.cast()).to_bytes()).map(receive)
-                }
-                _ => {
-                    let slot = slice::from_raw_parts(slot, self.slot_size as usize);
-                    read_other(&self.ty, slot, Reader::following(self.borrows), receive)
-                }
+            match self.is_single {
+                true => made(|out| self.read_into(frame, out)).map(receive),
+                false if self.value_count() == 0 => Ok(()),
+                false => read_narrow(&self.ty, self.slot(frame), receive),
             }
         }
     }
+
+    /// # Safety
+    ///
+    /// As for [`read`](Self::read), and it [is single](Self::is_single).
+    #[inline(always)]
+    pub unsafe fn read_into<'a, V: FromC<'a>>(&self, frame: *const u8, out: &mut MaybeUninit<V>) -> Result<()> {
+        // SAFETY: the caller's promise. The slot of an `r`, a string or an array holds its address, or NULL.
+        unsafe {
+            let (slot, mut reader) = (self.slot(frame), Reader::following(self.borrows));
+            let pointer = || slot.as_ptr().cast::<*const u8>().read();
+            let start = if self.is_reference | self.is_plain_string { pointer() } else { slot.as_ptr() };
+            match self.scalar {
+                Some(scalar) if !start.is_null() => return scalar.read(start, out),
+                _ if self.is_plain_string && !start.is_null() => {
+                    out.write(V::borrowed_text(CStr::from_ptr(start.cast()).to_bytes())?)
+                }
+                _ if !self.ty.decays() => return reader.read_wide_into(&self.ty, slot, 0, out),
+                _ if reader::is_unbounded(&self.ty) => out.write(reader::pointer(pointer())?),
+                _ => out.write(reader.read_at(&self.ty, pointer(), 0)?),
+            };
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn slot<'a>(&self, frame: *const u8) -> &'a [u8] {
+        // SAFETY: as for `read`.
+        unsafe { slice::from_raw_parts(frame.add(self.offset as usize), self.slot_size as usize) }
+    }
 }
 
-#[inline(never)]
-fn read_other<'a, V: FromC<'a>>(
-    ty: &Type,
-    slot: &'a [u8],
-    mut reader: Reader,
-    receive: &mut impl FnMut(V),
-) -> Result<()> {
+/// `o`, `Pz` and `Pj` give no value, and a group of bitfields one for each.
+fn value_count(ty: &Type) -> usize {
     match ty.kind() {
-        Kind::Address(Address { role: Role::Null | Role::Context, .. }) | Kind::Reference { output_only: true, .. } => {
-            Ok(())
-        }
-        _ if reader::is_unbounded(ty) => reader::pointer(reader::load_pointer(slot)).map(receive),
-        _ if ty.decays() => reader.read_at(ty, reader::load_pointer(slot), 0).map(receive),
-        Kind::BitGroup { .. } => read_narrow(ty, slot, receive),
-        _ if ty.size() < slot.len() => read_narrow(ty, slot, receive),
-        _ => by_words(reader.read_whole(ty, slot)).map(receive),
+        Kind::Address(Address { role: Role::Null | Role::Context, .. }) => 0,
+        Kind::Reference { output_only, .. } => usize::from(!output_only),
+        Kind::BitGroup { fields, .. } => fields.members().len(),
+        _ => 1,
     }
 }
 
@@ -145,7 +162,7 @@ fn read_narrow<'a, V: FromC<'a>>(ty: &Type, slot: &[u8], receive: &mut impl FnMu
     let bytes = demoted.as_ref().map_or(slot, |bytes| &bytes[..ty.size()]);
     let Kind::BitGroup { fields, .. } = ty.kind() else {
         // SAFETY: it is a number, so nothing is followed.
-        return unsafe { call::read_result(ty, bytes.as_ptr()) }.map(receive);
+        return unsafe { made(|out| call::read_result(ty, bytes.as_ptr(), out)) }.map(receive);
     };
     for (field, bits) in fields.members().iter().filter_map(|field| Some((field, field.bits()?))) {
         receive(reader::bitfield(field.ty(), bits, &bytes[field.offset()..][..field.extent()])?);

@@ -103,7 +103,6 @@ impl ToC for Value<'_> {
             Self::Int(n) => place.int(*n),
             Self::Float(x) => place.float(*x),
             Self::Text(text) => place.text(text),
-            Self::List(items) => place.list_of_values(items),
             _ => self.other_to_c(place),
         }
     }
@@ -132,9 +131,9 @@ impl Value<'_> {
             Self::Memory(memory) => place.memory(*memory),
             Self::FunctionRef(function) => place.function(*function),
             Self::Function(function) => place.function(&**function),
-            Self::Slice(items) => place.list_of_values(items),
-            Self::List(items) => place.list_of_values(items),
-            Self::Record(members) => members.to_c(place),
+            Self::Slice(items) => place.list(items.iter(), Value::to_c),
+            Self::List(items) => place.list(items.iter(), Value::to_c),
+            Self::Record(members) => place.members(members.iter(), Value::to_c),
         }
     }
 }
@@ -175,7 +174,7 @@ to_c! {
 
 macro_rules! constructors {
     ($($name:ident($($argument:ident: $ty:ty),*) => $make:expr;)*) => {$(
-        #[inline]
+        #[inline(always)]
         fn $name($($argument: $ty),*) -> Result<Self> {
             Ok($make)
         }

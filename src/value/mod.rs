@@ -8,21 +8,21 @@
 // A call (`call`):
 //   let frees = Frees::resolve(&signature, look_up)?;          once, for `Scm{free=name}`
 //   let mut room = Room::new();                                1 KiB of stack, not initialised
-//   let mut temporaries = Temporaries::new(&mut room, &frees);
+//   let mut temporaries = Temporaries::new(&mut room, frees);
 //   temporaries.write_argument(ty, slot_ty, slot, values)?;    for each parameter but `Pz` and `Pj`
 //   ... call C ...
 //   temporaries.called(result_ty, frame);
-//   read_result(result_ty, frame)?;  temporaries.read_output(ty, slot)?;
+//   read_result(result_ty, frame, out)?;  temporaries.read_output(ty, referent, slot, out)?;
 //   drop(temporaries);                                         frees everything, and may change errno
 // `Extra::of(value)` types an extra argument of an open `...`. For bind, `is_reusable` tells which
 // arguments can be written once, into `Temporaries::lasting()`.
 //
 // A callback (`callback`): `check_callback` once, then `Incoming::read`, `write_output` and `write_result`.
 //
-// `word` takes a number or address that needs no conversion, and leaves the rest, and every error, to `place`.
-//
 // Plain memory, where pointers are addresses (`memory`): `read`, `write`, `read_member`,
 // `write_member`, and `extent` and `open_length` for a type that ends in an open array.
+//
+// `word` and `quick` take the commonest values first, and leave the rest, and every error, to `place`.
 
 mod aggregate;
 mod arena;
@@ -35,9 +35,11 @@ mod dynamic;
 mod extra;
 mod float;
 mod from;
+pub(crate) mod hot;
 mod managed;
 mod memory;
 mod place;
+mod quick;
 mod reader;
 mod scalar;
 mod survey;
@@ -62,7 +64,8 @@ pub(crate) use {
     managed::Frees,
     memory::{read_member, write_member},
     place::in_member,
-    reader::{push_within, read_text},
+    quick::{Cell, Quick, write_struct},
+    reader::read_text,
     scalar::{byte_of_bits, load_bits, sign_extend},
     survey::{is_character, open_array},
 };

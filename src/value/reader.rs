@@ -2,13 +2,15 @@
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;
+use std::mem::MaybeUninit;
 use std::sync::Arc;
 
+use super::hot::{append, made};
 use super::place::in_member;
 use super::{DEPTH_LIMIT, FromC, Names, WideFloat, float, memory, scalar, survey, too_deep, wide};
 use crate::error::{Result, error};
 use crate::target::{FloatFormat, Target};
-use crate::types::{Array, Bits, ByteOrder, Float, Int, Kind, Rank, Record, RecordKind, Storage, Text, Type, Unit};
+use crate::types::{Array, Bits, ByteOrder, Float, Int, Kind, Rank, Record, RecordKind, Storage, Text, Type};
 
 /// How many parts that have no bytes of their own one value may have, besides [`SHARERS_PER_BYTE`].
 /// Empty structs and unions of unions can make a few bytes stand for any number of them.
@@ -44,28 +46,64 @@ impl Reader {
     /// Reads the `ty` that fills `bytes`. `length` is that of its open array, if any.
     #[inline(always)]
     pub fn read<'a, V: FromC<'a>>(&mut self, ty: &Type, bytes: &'a [u8], length: usize) -> Result<V> {
-        match (ty.word(), ty.kind()) {
+        // SAFETY: it makes the value unless it fails.
+        unsafe { made(|out| self.read_into(ty, bytes, length, out)) }
+    }
+
+    /// As [`read`](Self::read), and makes the value in `out`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn read_into<'a, V: FromC<'a>>(
+        &mut self,
+        ty: &Type,
+        bytes: &'a [u8],
+        length: usize,
+        out: &mut MaybeUninit<V>,
+    ) -> Result<()> {
+        match ty.word() {
             // SAFETY: it lies within the bytes.
-            (Some(scalar), _) if ty.size() <= bytes.len() => unsafe { scalar.read(bytes.as_ptr(), |value| value) },
-            (_, Kind::Record(record)) => self.record(record, bytes, length),
-            _ => self.read_other(ty, bytes, length),
+            Some(scalar) if ty.size() <= bytes.len() => unsafe { scalar.read(bytes.as_ptr(), out) },
+            _ => self.read_wide_into(ty, bytes, length, out),
         }
     }
 
-    /// As [`read`](Self::read), for a whole result or argument that is seldom a scalar.
+    /// As [`read_into`](Self::read_into), for what is seldom a scalar.
     #[inline(always)]
-    pub fn read_whole<'a, V: FromC<'a>>(&mut self, ty: &Type, bytes: &'a [u8]) -> Result<V> {
+    pub fn read_wide_into<'a, V: FromC<'a>>(
+        &mut self,
+        ty: &Type,
+        bytes: &'a [u8],
+        length: usize,
+        out: &mut MaybeUninit<V>,
+    ) -> Result<()> {
         match ty.kind() {
-            Kind::Text(Text { storage: Storage::Lent, unit: Unit::Byte, count: None }) if self.follows => {
-                self.c_string(load_pointer(bytes))
-            }
-            Kind::Void => V::void(),
-            Kind::Record(record) => self.record(record, bytes, 0),
-            _ => self.read_other(ty, bytes, 0),
+            Kind::Record(record) => self.record(record, bytes, length, out),
+            Kind::Void => put(out, V::void()),
+            _ => self.other_into(ty, bytes, length, out),
         }
     }
 
-    fn read_other<'a, V: FromC<'a>>(&mut self, ty: &Type, bytes: &'a [u8], length: usize) -> Result<V> {
+    #[inline(never)]
+    fn other_into<'a, V: FromC<'a>>(
+        &mut self,
+        ty: &Type,
+        bytes: &'a [u8],
+        length: usize,
+        out: &mut MaybeUninit<V>,
+    ) -> Result<()> {
+        let follows = self.follows && !self.in_union;
+        let value = match ty.kind() {
+            Kind::Text(text) if follows && *text == Text::LENT => return put(out, self.c_string(load_pointer(bytes))),
+            Kind::Reference { to, .. } if follows && !is_unbounded(to) => self.read_at(to, load_pointer(bytes), 0),
+            Kind::Array(array) if !survey::is_byte(&array.element) => {
+                self.nested(bytes, |reader| reader.array(array, bytes, length))
+            }
+            _ => self.read_other(ty, bytes),
+        };
+        put(out, value)
+    }
+
+    /// Reads what cannot hold a struct. It is apart, since a chain of `r` members recurses through its caller.
+    fn read_other<'a, V: FromC<'a>>(&mut self, ty: &Type, bytes: &'a [u8]) -> Result<V> {
         let (target, follows) = (ty.target(), self.follows && !self.in_union);
         match ty.kind() {
             Kind::Void => V::void(),
@@ -74,25 +112,19 @@ impl Reader {
             Kind::Int(_) => V::raw(bytes),
             Kind::Float(number) => real(*number, target, bytes),
             Kind::Address(address) => pointer(load_address(bytes, address.order, target)),
-            Kind::Record(record) => self.record(record, bytes, length),
+            Kind::Record(_) => unreachable!("`read_wide_into` reads records"),
             Kind::Enum(enumeration) => integer(enumeration.base, target, bytes),
             Kind::Complex(number) => complex(*number, target, bytes),
             Kind::Text(text @ Text { storage: Storage::Inline { capacity, spaces }, .. }) => {
                 self.inline_text(text, *capacity, *spaces, target, bytes)
             }
             Kind::Text(text) if follows && text.storage != Storage::Buffer => self.text_at(text, load_pointer(bytes)),
-            Kind::Reference { to, .. } if follows && !is_unbounded(to) => self.read_at(to, load_pointer(bytes), 0),
             Kind::Text(_) | Kind::Reference { .. } | Kind::Pointer(_) => {
                 pointer(load_address(bytes, ByteOrder::Native, target))
             }
-            Kind::Array(array) if survey::is_byte(&array.element) => {
-                if self.borrows {
-                    V::borrowed_bytes(bytes)
-                } else {
-                    V::bytes(bytes)
-                }
-            }
-            Kind::Array(array) | Kind::Vector(array) => self.nested(bytes, |reader| reader.array(array, bytes, length)),
+            Kind::Array(_) if self.borrows => V::borrowed_bytes(bytes),
+            Kind::Array(_) => V::bytes(bytes),
+            Kind::Vector(array) => self.nested(bytes, |reader| reader.array(array, bytes, 0)),
             Kind::BitGroup { fields, .. } => self.nested(bytes, |reader| {
                 let mut values = Vec::with_capacity(fields.members().len());
                 reader.members(fields, 0, bytes, 0, false, &mut values)?;
@@ -153,26 +185,22 @@ impl Reader {
     }
 
     #[inline(never)]
-    fn record<'a, V: FromC<'a>>(&mut self, record: &Arc<Record>, bytes: &'a [u8], length: usize) -> Result<V> {
-        let members = record.members();
-        let mut values = Vec::with_capacity(members.len());
-        // Leading scalars need no account of depth or parts, and most structs have nothing else.
+    fn record<'a, V: FromC<'a>>(
+        &mut self,
+        record: &Arc<Record>,
+        bytes: &'a [u8],
+        length: usize,
+        out: &mut MaybeUninit<V>,
+    ) -> Result<()> {
+        let mut values = Vec::with_capacity(record.members().len());
+        // They need no account of depth or parts, and most structs have nothing else.
         if record.is_plain() && self.depth == 0 {
-            for (index, member) in members.iter().enumerate() {
-                let Some(scalar) = member.word() else { break };
-                let start = bytes[member.offset()..][..member.ty().size()].as_ptr();
-                // SAFETY: the scalar lies there.
-                unsafe { scalar.read(start, |value| value.map(|value| push_within(&mut values, value))) }
-                    .map_err(|error| in_member(error, member, index))?;
-            }
+            push_leading_scalars(record, bytes, &mut values)?;
         }
-        if values.len() < members.len() {
+        if values.len() < record.members().len() {
             values = self.other_members(record, bytes, length, values)?;
         }
-        match Names::of(record) {
-            Some(names) => V::record(names, values),
-            None => V::list(values),
-        }
+        put_record(out, record, values)
     }
 
     /// Adds the members that `values` lacks. It takes them by value, so that its caller's stay in registers.
@@ -190,15 +218,10 @@ impl Reader {
     }
 
     /// Reads the `ty` that fills `bytes` onto the end of `values`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     fn push<'a, V: FromC<'a>>(&mut self, values: &mut Vec<V>, ty: &Type, bytes: &'a [u8], length: usize) -> Result<()> {
-        match ty.word() {
-            // SAFETY: the scalar lies there.
-            Some(scalar) if values.len() < values.capacity() && ty.size() <= bytes.len() => unsafe {
-                scalar.read(bytes.as_ptr(), |value| value.map(|value| push_within(values, value)))
-            },
-            _ => self.read_other(ty, bytes, length).map(|value| values.push(value)),
-        }
+        // SAFETY: it makes the value unless it fails.
+        unsafe { append(values, |out| self.read_into(ty, bytes, length, out)) }
     }
 
     /// Reads the members from index `first` on. With `flat`, the members of a transparent member count as its parent's.
@@ -259,7 +282,7 @@ impl Reader {
         self.text(&room[..length * unit], unit, target)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn c_string<'a, V: FromC<'a>>(&self, start: *const u8) -> Result<V> {
         if start.is_null() {
             return V::null();
@@ -287,7 +310,7 @@ impl Reader {
         self.text(bytes(offset, length * unit), unit, target)
     }
 
-    #[inline]
+    #[inline(always)]
     fn text<'a, V: FromC<'a>>(&self, bytes: &'a [u8], unit: usize, target: Target) -> Result<V> {
         if unit == 1 {
             return if self.borrows { V::borrowed_text(bytes) } else { V::text(bytes.into()) };
@@ -314,11 +337,36 @@ pub(crate) unsafe fn read_text<'a, V: FromC<'a>>(text: &Text, start: *const u8) 
     unsafe { Reader::following(true) }.text_at(text, start)
 }
 
-/// Pushes where there is known to be room. With no way to grow, the value is made in its place.
-#[inline(always)]
-pub(crate) fn push_within<V>(values: &mut Vec<V>, value: V) {
-    assert!(values.len() < values.capacity());
-    values.push(value);
+// Unoptimised, these would swell each frame of a deep value if they were inlined.
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn put<V>(out: &mut MaybeUninit<V>, value: Result<V>) -> Result<()> {
+    out.write(value?);
+    Ok(())
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn put_record<'a, V: FromC<'a>>(out: &mut MaybeUninit<V>, record: &Arc<Record>, values: Vec<V>) -> Result<()> {
+    match Names::of(record) {
+        Some(names) => put(out, V::record(names, values)),
+        None => put(out, V::list(values)),
+    }
+}
+
+/// `values` is empty, and has room for all the members of this plain struct.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn push_leading_scalars<'a, V: FromC<'a>>(record: &Record, bytes: &[u8], values: &mut Vec<V>) -> Result<()> {
+    for (index, member) in record.members().iter().enumerate() {
+        let Some(scalar) = member.word() else { break };
+        let start = bytes[member.offset()..][..member.ty().size()].as_ptr();
+        // SAFETY: the scalar lies there, and is made unless that fails.
+        unsafe {
+            let made = scalar.read(start, &mut values.spare_capacity_mut()[0]);
+            made.map_err(|error| in_member(error, member, index))?;
+            values.set_len(index + 1);
+        }
+    }
+    Ok(())
 }
 
 /// Whether `ty` is an array whose length nothing tells, so that a pointer to it reads as an address.
@@ -333,7 +381,7 @@ fn load_address(bytes: &[u8], order: ByteOrder, target: Target) -> *const u8 {
 }
 
 #[inline(always)]
-pub(super) fn load_pointer(bytes: &[u8]) -> *const u8 {
+fn load_pointer(bytes: &[u8]) -> *const u8 {
     load_address(bytes, ByteOrder::Native, Target::HOST)
 }
 

@@ -4,9 +4,9 @@
 //! wrong: it goes to the full conversions, which take more and explain what they refuse.
 #![allow(unsafe_code)]
 
-use std::hint::select_unpredictable;
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::MaybeUninit;
 
+use super::hot::out_of_line;
 use super::{FromC, Value, widen};
 use crate::abi::{Shape, Slot};
 use crate::error::Result;
@@ -54,30 +54,6 @@ impl Tagged {
     }
 }
 
-/// Moves a value that a callee has just written, a word at a time. The compiler would use wider loads,
-/// and a wide load of what narrow stores just wrote stalls the processor for longer than a call takes.
-#[inline(always)]
-pub fn by_words<T>(value: T) -> T {
-    const WORD: usize = size_of::<usize>();
-    if align_of::<T>() < WORD || size_of::<T>() > 16 * WORD {
-        return value;
-    }
-    let (value, mut moved) = (ManuallyDrop::new(value), MaybeUninit::<T>::uninit());
-    let (from, to) = ((&raw const value).cast::<MaybeUninit<usize>>(), moved.as_mut_ptr().cast::<MaybeUninit<usize>>());
-    // SAFETY: this moves every byte, initialised or not, and the original is not dropped.
-    unsafe {
-        for nth in 0..size_of::<T>() / WORD {
-            to.add(nth).write(from.add(nth).read_volatile());
-        }
-        moved.assume_init()
-    }
-}
-
-/// Marks a branch as the one to jump to, so that the common case runs straight through.
-#[cold]
-#[inline(always)]
-pub fn out_of_line() {}
-
 /// The words that a scalar takes as they are: those of `tag`, from `low` to `low + span`.
 /// A table is quicker here than a `match`, whose one jump goes somewhere else for each argument.
 #[repr(align(64))]
@@ -88,20 +64,16 @@ pub struct Range {
     /// The bits of a register that it has, and its sign bit if that has to be extended.
     mask: u64,
     sign: u64,
-    /// The tag of a payload that is positive, that is negative, and that is 0.
-    tags: [u32; 3],
+    /// The tag of a result in the range.
+    gives: u64,
     size: u8,
     is_double: bool,
 }
 
 const fn range(tag: u64, low: i64, high: i64, size: u8) -> Range {
-    let (span, sign) = (high.wrapping_sub(low) as u64, low.unsigned_abs());
+    let (span, sign) = (high.wrapping_sub(low) as u64, if low < 0 { low.unsigned_abs() } else { 0 });
     let mask = if tag == tag::INT { u64::MAX >> (64 - 8 * size) } else { u64::MAX };
-    Range { tag, low: low as u64, span, mask, sign, tags: [tag as u32; 3], size, is_double: tag == tag::FLOAT }
-}
-
-const fn giving([positive, negative, zero]: [u64; 3], range: Range) -> Range {
-    Range { tags: [positive as u32, negative as u32, zero as u32], ..range }
+    Range { tag, low: low as u64, span, mask, sign, gives: tag, size, is_double: tag == tag::FLOAT }
 }
 
 static RANGES: [Range; Scalar::Bool as usize + 2] = [
@@ -112,12 +84,12 @@ static RANGES: [Range; Scalar::Bool as usize + 2] = [
     range(tag::INT, 0, u8::MAX as i64, 1),
     range(tag::INT, 0, u16::MAX as i64, 2),
     range(tag::INT, 0, u32::MAX as i64, 4),
-    giving([tag::INT, tag::UINT, tag::INT], range(tag::INT, 0, i64::MAX, 8)),
+    range(tag::INT, 0, i64::MAX, 8),
     range(tag::FLOAT, 0, -1, 8),
-    giving([tag::POINTER, tag::POINTER, tag::NULL], range(tag::POINTER, 0, -1, 8)),
-    giving([tag::FLOAT; 3], range(tag::SINGLE, 0, 0, 4)),
-    giving([tag::BOOL; 3], range(tag::TRUTH, 0, 0, 1)),
-    giving([tag::VOID; 3], range(tag::NOTHING, 0, 0, 0)),
+    range(tag::POINTER, 1, -1, 8),
+    Range { gives: tag::FLOAT, ..range(tag::SINGLE, 0, -1, 4) },
+    Range { gives: tag::BOOL, ..range(tag::TRUTH, 0, -1, 1) },
+    Range { gives: tag::VOID, ..range(tag::NOTHING, 0, -1, 0) },
 ];
 
 impl Range {
@@ -165,14 +137,29 @@ impl Range {
         self.is_double
     }
 
-    /// The value in the low bits of `word`, with no branch. A `float` or `_Bool` is its payload already.
+    /// The value in the low bits of `word`. A `float` or `_Bool` is its payload already.
     #[inline(always)]
     pub fn tagged(&self, word: u64) -> Tagged {
         let payload = ((word & self.mask) ^ self.sign).wrapping_sub(self.sign);
-        let [positive, negative, zero] = self.tags;
-        let tag =
-            select_unpredictable(payload == 0, zero, select_unpredictable((payload as i64) < 0, negative, positive));
-        Tagged { tag: tag.into(), payload }
+        if payload.wrapping_sub(self.low) > self.span {
+            out_of_line();
+            return Tagged { tag: if payload == 0 { tag::NULL } else { tag::UINT }, payload };
+        }
+        Tagged { tag: self.gives, payload }
+    }
+
+    /// Puts the low bytes of `word` among the zeros at `start`, unless they would straddle two words.
+    /// Whole words are stored, since they will be loaded whole.
+    ///
+    /// # Safety
+    ///
+    /// `start` lies in an aligned word that is initialised, and may be written.
+    #[inline(always)]
+    pub unsafe fn merge(&self, word: u64, start: *mut u8) -> bool {
+        let skip = start.addr() % size_of::<u64>();
+        // SAFETY: passed on to the caller.
+        unsafe { *start.sub(skip).cast::<u64>() |= (word & self.mask) << (8 * skip) };
+        skip + self.size() <= size_of::<u64>()
     }
 
     /// Stores the low bytes of `word`.
@@ -216,44 +203,43 @@ impl Scalar {
     fn accept_rare(self, value: &Value) -> Option<u64> {
         match (self, value) {
             (Self::U64, &Value::UInt(n)) => Some(n),
-            (Self::Address, Value::Null) => Some(0),
+            (Self::Address, Value::Null | Value::Pointer(0)) => Some(0),
             (Self::Bool, &Value::Bool(truth)) => Some(truth.into()),
             _ => None,
         }
     }
 
-    /// Gives `receive` the value at `start`. Each arm makes its own, so that it is made where it will
-    /// stay: moving a value that was just written stalls the processor.
+    /// Makes the value at `start` in `out`.
     ///
     /// # Safety
     ///
     /// `start` holds a value of this type.
     #[cfg_attr(not(debug_assertions), inline(always))] // Unoptimised, it would swell each frame of a deep value.
-    pub unsafe fn read<'a, V: FromC<'a>, R>(self, start: *const u8, receive: impl FnOnce(Result<V>) -> R) -> R {
+    pub unsafe fn read<'a, V: FromC<'a>>(self, start: *const u8, out: &mut MaybeUninit<V>) -> Result<()> {
         macro_rules! load {
             ($ty:ty) => {
                 // SAFETY: each arm loads the scalar's own type.
                 unsafe { start.cast::<$ty>().read_unaligned() }
             };
         }
-        let n = match self {
-            Self::I32 => load!(i32).into(),
-            Self::I64 => load!(i64),
-            Self::I16 => load!(i16).into(),
-            Self::I8 => load!(i8).into(),
-            Self::U32 => load!(u32).into(),
-            Self::U16 => load!(u16).into(),
-            Self::U8 => load!(u8).into(),
-            Self::U64 if load!(i64) >= 0 => load!(i64),
-            Self::U64 => return receive(V::int128(load!(u64).into())),
-            Self::Double => return receive(V::float(load!(f64))),
-            Self::Single => return receive(V::float(widen(load!(f32)))),
-            Self::Address if load!(usize) == 0 => return receive(V::null()),
-            Self::Address => return receive(V::pointer(std::ptr::with_exposed_provenance_mut(load!(usize)))),
-            Self::Bool if load!(u8) <= 1 => return receive(V::bool(load!(u8) == 1)),
-            Self::Bool => return receive(V::raw(&[load!(u8)])),
+        match self {
+            Self::I32 => out.write(V::int(load!(i32).into())?),
+            Self::I64 => out.write(V::int(load!(i64))?),
+            Self::I16 => out.write(V::int(load!(i16).into())?),
+            Self::I8 => out.write(V::int(load!(i8).into())?),
+            Self::U32 => out.write(V::int(load!(u32).into())?),
+            Self::U16 => out.write(V::int(load!(u16).into())?),
+            Self::U8 => out.write(V::int(load!(u8).into())?),
+            Self::U64 if load!(i64) >= 0 => out.write(V::int(load!(i64))?),
+            Self::U64 => out.write(V::int128(load!(u64).into())?),
+            Self::Double => out.write(V::float(load!(f64))?),
+            Self::Single => out.write(V::float(widen(load!(f32)))?),
+            Self::Address if load!(usize) == 0 => out.write(V::null()?),
+            Self::Address => out.write(V::pointer(std::ptr::with_exposed_provenance_mut(load!(usize)))?),
+            Self::Bool if load!(u8) <= 1 => out.write(V::bool(load!(u8) == 1)?),
+            Self::Bool => out.write(V::raw(&[load!(u8)])?),
         };
-        receive(V::int(n))
+        Ok(())
     }
 
     /// The value at the start of `slot`.
@@ -293,8 +279,8 @@ impl Scalar {
     }
 
     /// The tag of its values, but for NULL and unsigned ones over `i64::MAX`.
-    pub fn tag(self) -> u64 {
-        RANGES[self as usize].tags[0].into()
+    pub fn value_tag(self) -> u64 {
+        RANGES[self as usize].gives
     }
 
     /// Its size and whether it is signed, if it is an integer narrower than a word.

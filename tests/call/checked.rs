@@ -198,3 +198,44 @@ fn threads_share_one_function() {
     });
     assert_eq!(sums, [499_500, 999_000, 1_498_500, 1_998_000]);
 }
+
+#[test]
+fn a_failed_call_takes_back_only_its_own_outputs() {
+    /// A runtime whose integers have 64 bits.
+    #[derive(Debug, PartialEq)]
+    struct Int(i64);
+
+    impl sigcall::FromC<'_> for Int {
+        fn int(n: i64) -> sigcall::Result<Self> {
+            Ok(Self(n))
+        }
+        fn null() -> sigcall::Result<Self> {
+            unreachable!()
+        }
+        fn float(_: f64) -> sigcall::Result<Self> {
+            unreachable!()
+        }
+        fn pointer(_: *mut std::ffi::c_void) -> sigcall::Result<Self> {
+            unreachable!()
+        }
+        fn text(_: std::borrow::Cow<'_, [u8]>) -> sigcall::Result<Self> {
+            unreachable!()
+        }
+        fn list(_: Vec<Self>) -> sigcall::Result<Self> {
+            unreachable!()
+        }
+        fn record(_: sigcall::value::Names<'_>, _: Vec<Self>) -> sigcall::Result<Self> {
+            unreachable!()
+        }
+    }
+
+    let library = load("long give(long *a, long *b, long last, long result) { *a = 1; *b = last; return result; }");
+    let give = library.function("give", "Ilo Iluo Il Il->Ilu").unwrap();
+    let mut outputs = vec![Int(9)];
+    for (values, place) in [([-1i64, 3], "output 2"), ([2, -1], "the result")] {
+        assert_eq!(unsafe { give.invoke(&values, &mut outputs) }.unwrap_err().place(), Some(place));
+        assert_eq!(outputs, [Int(9)]);
+    }
+    assert_eq!(unsafe { give.invoke(&[2i64, 3], &mut outputs) }.unwrap(), Int(3));
+    assert_eq!(outputs, [Int(9), Int(1), Int(2)]);
+}

@@ -33,7 +33,8 @@ fn every_way_to_call_returns_the_error_once() {
     let (failing, fine) = (Callback::typed("Ii->Ii", refuse).unwrap(), Callback::typed("Ii->Ii", |n: i32| n).unwrap());
     let function = HELPERS.function("once", "If Ii->Ii").unwrap();
     let typed = function.typed::<(*const std::ffi::c_void, i32), i32>().unwrap();
-    let ways: [&dyn Fn(&Callback) -> Result<()>; 4] = [
+    type Way<'a> = &'a dyn Fn(&Callback) -> Result<()>;
+    let ways: [Way; 4] = [
         &|f| unsafe { function.call(&[f.address().into(), 1.into()]) }.map(drop),
         &|f| unsafe { function.call(&[f.into(), 1.into()]) }.map(drop),
         &|f| unsafe { typed.call((f.address(), 1)) }.map(drop),

@@ -109,3 +109,22 @@ fn a_buffer_is_changed_in_place() {
     assert_fails(call_libc("strlen", "Sb->Iu", &["text".into()]), "expected a mutable buffer");
     assert_fails(call_libc("strlen", "S{8}->Iu", &[(&mut [0; 4]).into()]), "at least 8 bytes");
 }
+
+#[test]
+fn a_string_of_any_length_arrives_whole_or_is_refused_for_its_nul() {
+    let strdup = sigcall::Library::process().unwrap().function("strdup", "S->Scm").unwrap();
+    let strchr = sigcall::Library::process().unwrap().function("strchr", "S Ii->S").unwrap();
+    for length in 1..300 {
+        let mut text = Vec::from_iter((0..length).map(|index| (index % 255 + 1) as u8));
+        let both = |text: &[u8]| unsafe {
+            let text = Value::Text(text.into());
+            [strdup.call(std::slice::from_ref(&text)), strchr.call(&[text, 1.into()])]
+        };
+        both(&text).into_iter().for_each(|copy| assert_eq!(copy.unwrap().as_bytes(), Some(&text[..])));
+        for at in [0, 7, 8, length / 2, length.max(9) - 9, length - 1].into_iter().filter(|at| *at < length) {
+            let byte = std::mem::take(&mut text[at]);
+            both(&text).into_iter().for_each(|outcome| assert_fails(outcome, &format!("NUL at index {at}")));
+            text[at] = byte;
+        }
+    }
+}

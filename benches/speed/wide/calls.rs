@@ -8,7 +8,7 @@ use sigcall::typed::ByValue;
 use sigcall::{Function, Library, Preprocessor, Scope, Value};
 
 use super::runtime::Foreign;
-use super::{DynamicCall, Sheet, consume};
+use super::{DynamicCall, Sheet, capi, consume};
 use crate::calls::unchecked;
 use crate::harness::{Case, each, time};
 use crate::peer::{at, ffi_call, structs};
@@ -22,17 +22,20 @@ macro_rules! direct {
     };
 }
 
-/// Adds the typed and unchecked rows, beside a bare `ffi_call`, and gives the direct call.
+/// Adds the typed, unchecked and C API rows, beside a bare `ffi_call`, and gives the direct call.
 macro_rules! native {
     ($sheet:ident, $input:expr, $function:ident($($ty:ty: $value:expr),*) -> $result:ty) => {{
         let (direct, foreign) = (direct!($function, fn($($ty),*) -> $result), Foreign::new($function.signature()));
         let (typed, address) = ($function.typed::<($($ty,)*), $result>().unwrap(), $function.address());
-        let [plain, libffi, typed, unchecked] = time([
+        let in_c = capi::Prepared::new($function.signature());
+        let [plain, libffi, typed, unchecked, in_c] = time([
             each(|| unsafe { direct($($value),*) }),
             each(|| unsafe { ffi_call::<$result>(&foreign.cif, address, &mut [$(at::<$ty>(&$value)),*]) }),
             each(|| unsafe { typed.call(($($value,)*)) }.unwrap()),
             each(|| unsafe { unchecked!($function, ($($ty: $value),*) -> $result) }),
+            each(|| unsafe { in_c.call::<$result>(address, &mut [$(at::<$ty>(&$value)),*]) }),
         ]);
+        $sheet.add($input, "C API", [plain, libffi, in_c]);
         $sheet.add($input, "typed", [plain, libffi, typed]);
         $sheet.add($input, "unchecked", [plain, libffi, unchecked]);
         each(move || unsafe { direct($($value),*) })

@@ -12,11 +12,12 @@ const TOP: f64 = 84.0;
 const LINE: f64 = 18.0;
 
 /// Each way's colour, and its mark as a path around the origin, so that colour is not the only clue.
-const MARKS: [(&str, &str, &str); 4] = [
+const MARKS: [(&str, &str, &str); 5] = [
     ("checked", "#0072b2", "m-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0"),
     ("invoke", "#e69f00", "m-4-4h8v8h-8z"),
     ("typed", "#009e73", "m0-5l5 9h-10z"),
     ("unchecked", "#cc79a7", "m0-5l5 5l-5 5l-5-5z"),
+    ("C API", "#333333", "m0 5l5-9h-10z"),
 ];
 
 fn label(row: &Row) -> String {
@@ -59,7 +60,7 @@ pub fn draw(rows: &[Row]) -> String {
     let mean = geometric_mean(rows.iter().map(Row::lead));
     let title = format!("Times as fast as libffi doing the same work. The geometric mean of all marks is {mean:.1}x.");
     canvas.text((WIDTH / 2.0, 18.0), "middle", &title);
-    for ((way, ..), x) in MARKS.into_iter().zip((LEFT as u32..).step_by(110).map(f64::from)) {
+    for ((way, ..), x) in MARKS.into_iter().zip((LEFT as u32..).step_by(100).map(f64::from)) {
         canvas.mark((x, 44.0), way);
         canvas.text((x + 10.0, 44.0), "start", way);
     }

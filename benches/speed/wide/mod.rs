@@ -2,6 +2,7 @@
 
 mod callbacks;
 mod calls;
+mod capi;
 mod chart;
 mod cliff;
 mod drawn;

@@ -207,7 +207,7 @@ impl Assembler {
                 self.jump_back_if(ABOVE, reject);
                 a64!(self; cmp x12, x13, lsr 63);
             }
-            _ => a64!(self; cmp w12, scalar.tag() as u32),
+            _ => a64!(self; cmp w12, scalar.value_tag() as u32),
         }
         self.jump_back_if(NOT_EQUAL, reject);
         match (scalar, scalar.narrow_int()) {
@@ -258,6 +258,6 @@ impl Assembler {
                 self.extend(1, 0, size, signed);
             }
         }
-        self.constant(0, scalar.tag());
+        self.constant(0, scalar.value_tag());
     }
 }

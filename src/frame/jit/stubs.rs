@@ -194,7 +194,7 @@ pub fn callback(code: &mut Assembler, shape: &Shape, plan: &Plan, scalars: &[Sca
             code.tag_result(scalar);
         } else {
             code.load(Int(TAGGED[1]), from, size, scalar.narrow_int().is_some_and(|(_, signed)| signed));
-            code.constant(TAGGED[0], scalar.tag());
+            code.constant(TAGGED[0], scalar.value_tag());
         }
         code.store(value, Int(TAGGED[0]), 8);
         code.store(value.plus(8), Int(TAGGED[1]), 8);

@@ -229,7 +229,7 @@ impl Assembler {
                 x64!(self; shr rcx, 63; cmp eax, ecx);
                 return self.jump_back_if(NOT_EQUAL, reject);
             }
-            _ => self.compare_tag(value, scalar.tag()),
+            _ => self.compare_tag(value, scalar.value_tag()),
         }
         self.jump_back_if(NOT_EQUAL, reject);
         match (scalar, scalar.narrow_int()) {
@@ -282,6 +282,6 @@ impl Assembler {
                 self.extend(2, 0, size, signed);
             }
         }
-        self.constant(0, scalar.tag());
+        self.constant(0, scalar.value_tag());
     }
 }

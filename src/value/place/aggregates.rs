@@ -5,9 +5,8 @@ use smallvec::SmallVec;
 use super::super::aggregate::is_called;
 use super::super::arena::no_memory;
 use super::super::word::Range;
-use super::super::{Value, memory, survey};
-use super::Place;
-use super::site::{Mode, Site, State};
+use super::super::{memory, survey};
+use super::{Mode, Place, Site, State};
 use crate::error::{Error, Result, error};
 use crate::types::{Int, Kind, Member, Rank, Record, RecordKind, Text, Type};
 
@@ -23,18 +22,6 @@ struct Plain<'p, 'v> {
 }
 
 impl<'v> Plain<'_, 'v> {
-    /// Stores a value that is already what its member wants, which takes no site.
-    #[inline(always)]
-    fn store(&mut self, index: usize, value: Option<&Value>) -> bool {
-        let (member, Some(value)) = (&self.members[index], value) else { return false };
-        let range = Range::of(member.word());
-        // SAFETY: the member lies within the struct's bytes, and has the size of its range.
-        range.accept(value).is_some_and(|word| unsafe {
-            range.store(word, self.start.add(member.offset()));
-            true
-        })
-    }
-
     #[inline(always)]
     fn place(&mut self, index: usize) -> Place<'_, 'v> {
         let (ty, offset) = (self.members[index].ty(), self.members[index].offset());
@@ -52,16 +39,13 @@ impl<'p, 'v> Site<'p, 'v> {
     pub fn list<T>(
         &mut self,
         items: impl ExactSizeIterator<Item = T>,
-        as_value: impl Fn(&T) -> Option<&Value>,
         mut write: impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
         let Some(mut plain) = self.plain().filter(|plain| plain.members.len() == items.len()) else {
             return self.other_list(&mut { items }, &mut write);
         };
         for (item, index) in items.zip(0..plain.members.len()) {
-            if !plain.store(index, as_value(&item)) {
-                write(item, plain.place(index)).map_err(|error| in_member(error, &plain.members[index], index))?;
-            }
+            write(item, plain.place(index)).map_err(|error| in_member(error, &plain.members[index], index))?;
         }
         Ok(())
     }
@@ -188,7 +172,6 @@ impl<'p, 'v> Site<'p, 'v> {
     pub fn members<N: AsRef<str>, T>(
         &mut self,
         given: impl Iterator<Item = (N, T)>,
-        as_value: impl Fn(&T) -> Option<&Value>,
         mut write: impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
         let Some(mut plain) = self.plain() else { return self.other_members(given, 0, &mut write) };
@@ -198,9 +181,7 @@ impl<'p, 'v> Site<'p, 'v> {
             match (given.next(), plain.members.get(index)) {
                 (None, None) => return Ok(()),
                 (Some((name, item)), Some(member)) if is_called(member, name.as_ref().as_bytes()) => {
-                    if !plain.store(index, as_value(&item)) {
-                        write(item, plain.place(index)).map_err(|error| error.in_member(name.as_ref()))?;
-                    }
+                    write(item, plain.place(index)).map_err(|error| error.in_member(name.as_ref()))?;
                 }
                 (stray, _) => break stray,
             }

@@ -7,6 +7,7 @@ mod aggregates;
 mod numbers;
 mod pointers;
 mod site;
+mod state;
 mod strings;
 
 use std::ffi::{CStr, c_void};
@@ -14,10 +15,11 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 pub(crate) use aggregates::in_member;
-pub(super) use site::{Mode, Site, State};
+pub(super) use site::Site;
+pub(super) use state::{Mode, State};
 
 use super::word::{Range, tag};
-use super::{BytesMut, CodePointer, Memory, ToC, Value, WideFloat};
+use super::{BytesMut, CodePointer, Memory, ToC, WideFloat};
 use crate::error::Result;
 use crate::types::Type;
 
@@ -116,7 +118,7 @@ impl<'p, 'v> Place<'p, 'v> {
         // SAFETY: the site is borrowed for `'p`, and once it is fleeting nothing is lent.
         unsafe {
             let state = &mut self.site.as_mut().state;
-            *state = state.with(site::FLEETING, true);
+            *state = state.with(state::FLEETING, true);
             self.assume_alive(value)
         }
     }
@@ -265,7 +267,7 @@ impl<'p, 'v> Place<'p, 'v> {
         items: impl ExactSizeIterator<Item = T>,
         write: impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
-        self.site().list(items, |_| None, write)
+        self.site().list(items, write)
     }
 
     /// The members of a struct by name, all of them; or of a union, one or several whose bytes agree.
@@ -276,18 +278,6 @@ impl<'p, 'v> Place<'p, 'v> {
         members: impl IntoIterator<Item = (N, T)>,
         write: impl FnMut(T, Place<'_, 'v>) -> Result<()>,
     ) -> Result<()> {
-        self.site().members(members.into_iter(), |_| None, write)
-    }
-
-    /// As [`list`](Self::list).
-    #[inline(always)]
-    pub(super) fn list_of_values(self, items: &'v [Value]) -> Result<()> {
-        self.site().list(items.iter(), |item| Some(item), Value::to_c)
-    }
-
-    /// As [`members`](Self::members).
-    #[inline(always)]
-    pub(super) fn members_of_values(self, members: impl Iterator<Item = (&'v str, &'v Value<'v>)>) -> Result<()> {
-        self.site().members(members, |item| Some(item), Value::to_c)
+        self.site().members(members.into_iter(), write)
     }
 }

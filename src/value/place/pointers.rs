@@ -4,7 +4,8 @@ use std::ffi::c_void;
 
 use super::super::managed::Note;
 use super::super::{BytesMut, CodePointer, Extra, Memory, memory, same_layout, same_signature, survey, wide};
-use super::site::{DECAYED, FLEETING, Mode, Site};
+use super::Site;
+use super::state::{DECAYED, FLEETING, Mode};
 use crate::error::{Error, Result, error};
 use crate::types::{ByteOrder, Kind, Role, Storage, Text, Type, Unit};
 

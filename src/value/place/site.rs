@@ -6,24 +6,10 @@
 use super::super::arena::{Answer, Arena};
 use super::super::managed::Note;
 use super::super::word::Range;
-use super::super::{DEPTH_LIMIT, Extra, ToC, float, memory, scalar, survey, too_deep};
+use super::super::{Extra, ToC, float, memory, scalar, survey, too_deep};
+use super::state::{DECAYED, Mode, State, WRITABLE};
 use crate::error::{Error, Result, error};
 use crate::types::{Bits, Kind, Rank, RecordKind, Storage, Text, Type};
-
-/// What a value is being converted for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
-    /// An argument, for which temporaries can be made.
-    Call,
-    /// Plain memory, or a union: every pointer is an address.
-    Memory,
-    /// A callback's result or output, which outlives anything that we could lend.
-    Kept,
-    /// Only to learn the value's own type, as an extra argument.
-    Typing,
-    /// Only to learn the length of the open array that the type ends in.
-    Measuring,
-}
 
 pub struct Site<'p, 'v> {
     pub(super) ty: &'p Type,
@@ -38,63 +24,6 @@ pub struct Site<'p, 'v> {
     pub(super) state: State,
     pub(super) lent: std::marker::PhantomData<fn(&'v ()) -> &'v ()>,
 }
-
-/// From the low byte up: the mode, the flags, a bitfield's skip and width, and the depth. It is one
-/// number since it is passed on whole, and a wide load of narrow stores stalls the processor.
-#[derive(Clone, Copy)]
-pub struct State(u64);
-
-impl State {
-    /// That of a whole argument, result or object.
-    #[inline(always)]
-    pub fn new(mode: Mode) -> Self {
-        Self(mode as u64)
-    }
-
-    #[inline(always)]
-    pub fn is(self, mode: Mode) -> bool {
-        self.0 as u8 == mode as u8
-    }
-
-    #[inline(always)]
-    pub fn in_mode(self, mode: Mode) -> Self {
-        Self(self.0 & !0xff | mode as u64)
-    }
-
-    #[inline(always)]
-    pub fn with(self, flag: u64, is_set: bool) -> Self {
-        Self(self.0 & !flag | if is_set { flag } else { 0 })
-    }
-
-    #[inline(always)]
-    pub fn bits(self) -> Option<Bits> {
-        Some(Bits { skip: (self.0 >> 16) as u8, width: (self.0 >> 24) as u8 }).filter(|bits| bits.width > 0)
-    }
-
-    #[inline(always)]
-    pub fn with_bits(self, bits: Option<Bits>) -> Self {
-        let bits = bits.map_or(0, |bits| u64::from(bits.skip) << 16 | u64::from(bits.width) << 24);
-        Self(self.0 & !0xffff_0000 | bits)
-    }
-
-    #[inline(always)]
-    fn depth(self) -> usize {
-        (self.0 >> 32) as usize
-    }
-
-    /// The state of a part, unless that would lie too deep.
-    #[inline(always)]
-    pub fn deeper(self) -> Option<Self> {
-        (self.depth() < DEPTH_LIMIT).then_some(Self(self.0 + (1 << 32)))
-    }
-}
-
-/// The bytes are a pointer to the type: it is an array argument.
-pub(super) const DECAYED: u64 = 1 << 8;
-/// It lies behind an `r`, so C may replace the strings in it.
-pub(super) const WRITABLE: u64 = 1 << 9;
-/// The value may be gone before C is called, so it cannot lend anything.
-pub(super) const FLEETING: u64 = 1 << 10;
 
 impl<'p, 'v> Site<'p, 'v> {
     /// `bytes` are zeros, as many as `ty` takes.
@@ -162,7 +91,7 @@ impl<'p, 'v> Site<'p, 'v> {
 
     #[inline(always)]
     pub(super) fn has(&self, flag: u64) -> bool {
-        self.state.0 & flag != 0
+        self.state.has(flag)
     }
 
     #[inline(always)]
@@ -301,24 +230,20 @@ impl<'p, 'v> Site<'p, 'v> {
 fn mismatch(ty: &Type, state: State, found: &str) -> Error {
     let converts = matches!(ty.kind(), Kind::Reference { .. } | Kind::Text(_)) && ty.is_pointer();
     let is_unmanaged = matches!(ty.kind(), Kind::Text(Text { storage: Storage::Unmanaged, .. }));
-    let hint = match () {
-        () if state.is(Mode::Memory) && converts => "in memory and in a union, a pointer member takes only an address",
-        () if state.is(Mode::Kept) && converts && !is_unmanaged => {
-            "C keeps what a callback gives it; only `Scu` makes a copy that lasts"
+    let only_addresses = |hint| error!(Value, "expected an address, not {found}").with_hint(hint);
+    if converts && state.is(Mode::Memory) {
+        return only_addresses("in memory and in a union, a pointer member takes only an address");
+    }
+    if converts && state.is(Mode::Kept) && !is_unmanaged {
+        return only_addresses("C keeps what a callback gives it; only `Scu` makes a copy that lasts");
+    }
+    let error = error!(Value, "expected {}, not {found}", expected(ty));
+    match ty.kind() {
+        Kind::Address(_) | Kind::Pointer(_) if state.is(Mode::Call) && matches!(found, "a string" | "bytes") => {
+            error.with_hint("`S` takes a string, `[I3u]` takes bytes, and `Sb` lends a buffer")
         }
-        _ => {
-            let error = error!(Value, "expected {}, not {found}", expected(ty));
-            return match ty.kind() {
-                Kind::Address(_) | Kind::Pointer(_)
-                    if state.is(Mode::Call) && matches!(found, "a string" | "bytes") =>
-                {
-                    error.with_hint("`S` takes a string, `[I3u]` takes bytes, and `Sb` lends a buffer")
-                }
-                _ => error,
-            };
-        }
-    };
-    error!(Value, "expected an address, not {found}").with_hint(hint)
+        _ => error,
+    }
 }
 
 fn expected(ty: &Type) -> String {

@@ -2,21 +2,28 @@
 
 use std::ffi::CStr;
 
-use super::super::arena::{Arena, no_memory};
+use super::super::arena::no_memory;
 use super::super::managed::Note;
-use super::super::{Extra, scalar, survey, wide};
-use super::site::{DECAYED, FLEETING, Mode, Site, WRITABLE};
+use super::super::{Extra, quick, scalar, survey, wide};
+use super::Site;
+use super::state::{DECAYED, FLEETING, Mode, WRITABLE};
 use crate::error::{Error, Result, error};
 use crate::types::{Array, ByteOrder, Enum, Kind, Rank, Storage, Text, Type, Unit};
 
 impl<'v> Site<'_, 'v> {
     #[inline(never)]
     pub fn text(&mut self, text: &[u8]) -> Result<()> {
-        if self.is_lent_string()
-            && let Some(copy) = short_terminated_copy(text, self.arena)
-        {
-            // SAFETY: a lent string is a pointer.
-            return unsafe { self.store_exactly(copy.expose_provenance()) };
+        /// Longer strings are quicker through `memchr` and `memcpy`.
+        const SHORT: usize = 256;
+        // SAFETY: the copy has room for the string and a NUL, and a lent string is a pointer.
+        unsafe {
+            if self.is_lent_string()
+                && text.len() < SHORT
+                && let Some(copy) = self.arena.take(text.len() + 1, 1)
+                && quick::copy_terminated(text, copy.as_ptr())
+            {
+                return self.store_exactly(copy.as_ptr().expose_provenance());
+            }
         }
         self.other_text(text)
     }
@@ -189,41 +196,6 @@ impl<'v> Site<'_, 'v> {
         self.arena.note(if is_given { Note::Given(start) } else { Note::Ours(start) });
         Ok(start)
     }
-}
-
-/// Copies a short string and looks for a NUL in it in one pass, a word at a time.
-#[inline(always)]
-fn short_terminated_copy(text: &[u8], arena: &mut Arena) -> Option<*const u8> {
-    /// Longer strings are quicker through `memchr` and `memcpy`.
-    const SHORT: usize = 64;
-    const ONES: u64 = u64::MAX / 0xff;
-    let length = Some(text.len()).filter(|length| *length <= SHORT)?;
-    let (copy, mut nuls) = (arena.take(length + 1, align_of::<u64>())?.as_ptr(), 0);
-    // SAFETY: each access lies within the first `length` bytes of either, but for the NUL that the copy has room for.
-    unsafe {
-        macro_rules! copy {
-            ($word:ty: $($at:expr),+) => {{$(
-                let word = text.as_ptr().add($at).cast::<$word>().read_unaligned();
-                copy.add($at).cast::<$word>().write_unaligned(word);
-                nuls |= (word.wrapping_sub(ONES as $word) & !word & (ONES << 7) as $word) as u64;
-            )+}};
-        }
-        match length {
-            8.. => {
-                copy!(u64: 0, length - 8);
-                let mut at = 8;
-                while at + 8 < length {
-                    copy!(u64: at);
-                    at += 8;
-                }
-            }
-            4.. => copy!(u32: 0, length - 4),
-            1.. => copy!(u8: 0, length / 2, length - 1),
-            0 => {}
-        }
-        copy.add(length).write(0);
-    }
-    (nuls == 0).then_some(copy.cast_const())
 }
 
 fn is_char(ty: &Type) -> bool {

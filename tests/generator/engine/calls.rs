@@ -16,24 +16,45 @@ pub fn raw(subject: &Subject, function: &Function) -> Verdict {
     subject.callee_was_right()
 }
 
-/// Calls `function` with the values of the parameters that are `given`.
+/// Calls `function` with the values of the parameters that are `given`, as `Value`s and as any runtime's.
 pub fn checked(subject: &Subject, function: &Function, given: impl Fn(usize) -> bool) -> Verdict {
     let case = subject.case();
     let parameters = case.parameters.iter().enumerate().filter(|(index, _)| given(*index));
     let values: Vec<_> = parameters.flat_map(|(_, element)| element.arguments()).collect();
     let written: Vec<_> = case.parameters.iter().filter_map(|element| Some((element, element.written()?))).collect();
-    let mut outputs: Vec<Value> = Vec::new();
-    subject.forget();
     // SAFETY: the C and the signature come from one case.
-    let result =
-        unsafe { if written.is_empty() { function.call(&values) } else { function.invoke(&values, &mut outputs) } };
-    let result = result.map_err(|error| error.to_string())?;
-    subject.callee_was_right()?;
-    if written.len() != outputs.len() || !written.iter().zip(&outputs).all(|((it, datum), got)| matches(it, datum, got))
-    {
-        return Err(format!("the outputs are wrong: {outputs:?}"));
-    }
-    is_result(case.result.as_ref(), &result)
+    let invoke = |outputs: &mut Vec<_>| unsafe { function.invoke(&values, outputs) };
+    // SAFETY: as above.
+    let call = |outputs: &mut Vec<_>| unsafe {
+        match written.len() {
+            0 => function.call(&values),
+            1 => with_outputs::<1>(function, &values, outputs),
+            2 => with_outputs::<2>(function, &values, outputs),
+            _ => invoke(outputs),
+        }
+    };
+    [&call as &dyn Fn(&mut Vec<Value<'static>>) -> _, &invoke].into_iter().try_for_each(|way| {
+        let mut outputs = Vec::new();
+        subject.forget();
+        let result = way(&mut outputs).map_err(|error| error.to_string())?;
+        subject.callee_was_right()?;
+        let are_right = written.iter().zip(&outputs).all(|((element, datum), found)| matches(element, datum, found));
+        if written.len() != outputs.len() || !are_right {
+            return Err(format!("the outputs are wrong: {outputs:?}"));
+        }
+        is_result(case.result.as_ref(), &result)
+    })
+}
+
+unsafe fn with_outputs<const N: usize>(
+    function: &Function,
+    values: &[Value],
+    outputs: &mut Vec<Value<'static>>,
+) -> sigcall::Result<Value<'static>> {
+    // SAFETY: passed on to the caller.
+    let (result, given) = unsafe { function.call_with_outputs::<N>(values) }?;
+    outputs.extend(given);
+    Ok(result)
 }
 
 pub fn is_result(element: Option<&Element>, found: &Value) -> Verdict {
