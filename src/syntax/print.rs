@@ -87,6 +87,10 @@ impl<'a> Speller<'a> {
     pub fn signature(&mut self, signature: &Signature) -> fmt::Result {
         require(self.repeats.admit(signature, &self.out))?;
         let start = self.out.len();
+        // C's `&` can refer to a struct that has no definition, but the `r` of a call cannot.
+        let is_opaque = |ty: &Type| matches!(ty.kind(), Kind::Tag(_)) && ty.clone().complete().is_err();
+        let mut elements = signature.params().iter().map(|param| param.ty()).chain([signature.result()]);
+        require(start > 0 || !elements.any(|ty| matches!(ty.kind(), Kind::Reference { to, .. } if is_opaque(to))))?;
         if let Some(convention) = signature.convention().filter(|_| !signature.has_default_convention()) {
             write!(self.out, "%{convention}")?;
         }

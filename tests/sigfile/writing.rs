@@ -120,3 +120,13 @@ fn constants_keep_the_names_that_c_compilers_take() {
     assert_eq!(again.constant("FIRST").unwrap(), &sigcall::types::Constant::Int(5));
     assert!(again.function("no$").unwrap_err().message().contains("shiny"));
 }
+
+#[test]
+fn a_reference_to_a_struct_with_no_definition_comes_back() {
+    let mut scope = Scope::new();
+    let text =
+        "struct opaque; void f(struct opaque &); struct opaque &g(void); void h(unknown &, void (*)(unknown &));";
+    scope.declare_preprocessed(text).unwrap();
+    let again = loaded(&scope.to_sig().unwrap());
+    assert_eq!(["f", "g", "h"].map(|name| again.function(name).unwrap().ty.params().len()), [1, 0, 2]);
+}
