@@ -69,6 +69,11 @@ impl<'a> Naming<'a> {
         Self { typedefs: Some(typedefs), ..Self::default() }
     }
 
+    /// Whether the text is for a `.sig` file, whose C may have LuaJIT's spellings.
+    pub fn is_read_back(&self) -> bool {
+        self.typedefs.is_some()
+    }
+
     pub fn defining(self, subject: Option<&Type>, defines_body: bool) -> Self {
         Self { subject: subject.map(|ty| std::ptr::from_ref(ty.kind())), defines_body, ..self }
     }

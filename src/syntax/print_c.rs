@@ -171,13 +171,15 @@ impl<'a> CWriter<'a> {
             }
             Kind::Text(text) => self.text(text, ty.target()),
             Kind::Pointer(to) | Kind::Reference { to, .. } => {
-                self.is_exact &= matches!(ty.kind(), Kind::Pointer(_));
+                let is_reference = matches!(ty.kind(), Kind::Reference { output_only: false, .. });
+                let is_reference = is_reference && self.naming.is_read_back();
+                self.is_exact &= is_reference || matches!(ty.kind(), Kind::Pointer(_));
                 let order = std::mem::take(&mut self.order);
                 self.before(to);
                 self.order = order;
                 self.word(if self.binds_tighter(to) { "(" } else { "" });
                 self.word(self.pointed_convention(to));
-                self.word("*");
+                self.word(if is_reference { "&" } else { "*" });
             }
             Kind::Array(array) => self.before(&array.element),
             Kind::Vector(vector) => {
