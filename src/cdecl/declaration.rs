@@ -65,6 +65,12 @@ impl Parser<'_, '_> {
             if declared.width.is_some() {
                 return Err(fault!(token, Signature, "only a member of a struct or union can be a bitfield"));
             }
+            // What follows a name, if it cannot be read, may well change its type.
+            if self.peek().kind != Tok::End && !b";,={".iter().any(|&end| self.peek().is(end)) {
+                let fault = self.expected("`;`");
+                self.refuse(token, &fault);
+                return Err(fault);
+            }
             match self.declare(&specifiers, declared) {
                 Err(fault) if self.lenient || self.postponed => self.refuse(token, &fault),
                 outcome => outcome?,

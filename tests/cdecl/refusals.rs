@@ -143,3 +143,16 @@ fn a_struct_among_words_that_cannot_be_read_is_refused() {
         assert_eq!(scope.reflect(name).unwrap_err().kind(), ErrorKind::Unsupported, "{name}");
     }
 }
+
+#[test]
+fn a_name_is_refused_if_what_follows_it_cannot_be_read() {
+    let mut scope = Scope::new();
+    let text = "enum colour { RED } shade WIDE(8); typedef int word MODE(DI); int f(int) CONVENTION; int after;";
+    scope.declare_preprocessed(text).unwrap();
+    let errors = [scope.global("shade").err(), scope.named_type("word").err(), scope.function("f").err()];
+    assert!(
+        errors.iter().all(|error| error.as_ref().is_some_and(|it| it.message().contains("expected `;`"))),
+        "{errors:?}"
+    );
+    assert!(scope.global("after").is_ok());
+}

@@ -104,6 +104,7 @@ fn a_script_stops_at_its_first_error_with_the_line() {
         ("\nload no-such-library", 1, "<stdin>:2"),
         ("abs(1, 2)", 2, "takes 1 argument, not 2"),
         ("abs(out x)", 2, "cannot write"),
+        ("# a comment\rabs(1)\r", 2, "lone carriage return"),
         ("abs(1", 2, "expected `,` or `)`"),
         ("\"open", 2, "not closed"),
         ("null = 1", 2, "cannot be a variable"),

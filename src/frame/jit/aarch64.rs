@@ -3,9 +3,9 @@
 //! `x12` to `x15` and `v16` are this file's own.
 #![allow(clippy::useless_conversion, reason = "dynasm converts each register number")]
 
-use dynasmrt::{DynasmApi, SimpleAssembler, dynasm};
+use dynasmrt::{DynasmApi, dynasm};
 
-use super::emit::{Mem, PAGE};
+use super::emit::{Assembler, Mem, PAGE};
 use crate::abi::Register;
 use crate::types::Scalar;
 use crate::value::word::tag;
@@ -26,6 +26,7 @@ pub const RETURNS_FLOATS: bool = false;
 pub const DWARF_FRAME_POINTER: u8 = 29;
 pub const DWARF_RETURN_ADDRESS: u8 = 30;
 pub const TRAMPOLINE_SIZE: usize = 16;
+pub const FILLER: u8 = 0;
 pub const WIN64_PRESERVED: &[Register] = &[];
 
 macro_rules! a64 {
@@ -44,25 +45,7 @@ pub fn trampoline(distance: usize) -> Vec<u8> {
     code.finish()
 }
 
-pub struct Assembler(SimpleAssembler);
-
 impl Assembler {
-    pub fn new() -> Self {
-        Self(SimpleAssembler { ops: Vec::with_capacity(512) })
-    }
-
-    pub fn here(&self) -> usize {
-        self.0.ops.len()
-    }
-
-    pub fn align(&mut self, to: usize) {
-        self.0.align(to, 0);
-    }
-
-    pub fn finish(self) -> Vec<u8> {
-        self.0.ops
-    }
-
     /// A base and an offset that an access of `size` bytes can encode.
     fn reach(&mut self, place: Mem, size: u32) -> (u8, u32) {
         match u32::try_from(place.offset) {

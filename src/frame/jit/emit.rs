@@ -1,6 +1,8 @@
 //! Runs a plan forward or backward as machine code. Nothing here depends on the processor.
 
-use super::machine::{self, Assembler, FRAME, FRAME_POINTER, INPUT, SCRATCH, STACK_POINTER};
+use dynasmrt::{DynasmApi, SimpleAssembler};
+
+use super::machine::{self, FRAME, FRAME_POINTER, INPUT, SCRATCH, STACK_POINTER};
 use crate::abi::Register::{Int, Vector, X87};
 use crate::abi::{How, Location, Move, Plan, Register};
 use crate::types::Scalar;
@@ -62,7 +64,26 @@ pub fn result_address(plan: &Plan) -> Option<u8> {
     }
 }
 
+/// Code in the making. The processor's own file adds its instructions.
+pub struct Assembler(pub(super) SimpleAssembler);
+
 impl Assembler {
+    pub fn new() -> Self {
+        Self(SimpleAssembler { ops: Vec::with_capacity(512) })
+    }
+
+    pub fn here(&self) -> usize {
+        self.0.ops.len()
+    }
+
+    pub fn align(&mut self, to: usize) {
+        self.0.align(to, machine::FILLER);
+    }
+
+    pub fn finish(self) -> Vec<u8> {
+        self.0.ops
+    }
+
     /// Copies exactly `size` bytes. Words, not vectors, since the source was likely just stored as words.
     pub fn copy(&mut self, to: Mem, from: Mem, size: u32) {
         if size > UNROLLED {

@@ -14,7 +14,7 @@ use std::ffi::c_void;
 use std::mem::transmute;
 use std::sync::Arc;
 
-use self::machine::Assembler;
+use self::emit::Assembler;
 use self::memory::Code;
 use self::shared::Shared;
 use super::shortcuts::{Binding, Compiled, FrameEntry, Returns, Shortcuts, ValuesEntry};

@@ -5,10 +5,10 @@ use std::ffi::c_void;
 
 use smallvec::SmallVec;
 
-use super::emit::{Mem, Source, result_address, width};
+use super::emit::{Assembler, Mem, Source, result_address, width};
 use super::machine::{
-    Assembler, DISPLACED, FRAME, FRAME_POINTER, INPUT, PARAMETERS, RECEIVER, RETURNS_FLOATS, STACK_POINTER, TAGGED,
-    TARGET, WIN64_PRESERVED,
+    DISPLACED, FRAME, FRAME_POINTER, INPUT, PARAMETERS, RECEIVER, RETURNS_FLOATS, STACK_POINTER, TAGGED, TARGET,
+    WIN64_PRESERVED,
 };
 use crate::abi::Register::{self, Int, Vector};
 use crate::abi::{How, Location, Move, Plan, Shape};

@@ -1,9 +1,9 @@
 //! The instructions that stubs are made of, on x86-64.
 #![allow(clippy::useless_conversion, reason = "dynasm converts each register number")]
 
-use dynasmrt::{DynasmApi, SimpleAssembler, dynasm};
+use dynasmrt::{DynasmApi, dynasm};
 
-use super::emit::{Mem, PAGE};
+use super::emit::{Assembler, Mem, PAGE};
 use crate::abi::Register;
 use crate::types::Scalar;
 use crate::value::word::tag;
@@ -30,6 +30,8 @@ pub const RETURNS_FLOATS: bool = true;
 pub const DWARF_FRAME_POINTER: u8 = 6;
 pub const DWARF_RETURN_ADDRESS: u8 = 16;
 pub const TRAMPOLINE_SIZE: usize = 16;
+/// The byte between stubs, which traps.
+pub const FILLER: u8 = 0xcc;
 
 /// What a Win64 callee preserves and a System V one does not.
 pub const WIN64_PRESERVED: &[Register] = {
@@ -53,25 +55,7 @@ pub fn trampoline(distance: usize) -> Vec<u8> {
     code.finish()
 }
 
-pub struct Assembler(SimpleAssembler);
-
 impl Assembler {
-    pub fn new() -> Self {
-        Self(SimpleAssembler { ops: Vec::with_capacity(512) })
-    }
-
-    pub fn here(&self) -> usize {
-        self.0.ops.len()
-    }
-
-    pub fn align(&mut self, to: usize) {
-        self.0.align(to, 0xcc);
-    }
-
-    pub fn finish(self) -> Vec<u8> {
-        self.0.ops
-    }
-
     /// dynasm gives every dynamic address a 32-bit displacement unless it is told otherwise, and
     /// stubs are mostly such instructions. This encodes `opcode register, [base + offset]` shortly.
     fn with_memory(&mut self, prefix: Option<u8>, wide: bool, opcode: &[u8], register: u8, from: Mem) {

@@ -53,8 +53,13 @@ fn run_lines(session: &mut Session, input: impl BufRead, name: Option<&str>, out
             let line = line.map_err(|error| unreadable(name.unwrap_or_default(), error))?;
             let not_text = |_| wrong_value("the script is not UTF-8").in_file(name.unwrap_or_default(), Some(number));
             let line = str::from_utf8(&line).map_err(not_text)?.trim_start_matches('\u{feff}');
+            let line = line.trim_end_matches('\r');
+            if line.contains('\r') {
+                let error = wrong_value("a line ends in a lone carriage return").with_hint("end lines with LF or CRLF");
+                return Err(error.in_file(name.unwrap_or_default(), Some(number)).into());
+            }
             first.get_or_insert(number);
-            text.extend([line.trim_end_matches('\r'), "\n"]);
+            text.extend([line, "\n"]);
             open += syntax::open_brackets(line);
             if open <= 0 {
                 break;
