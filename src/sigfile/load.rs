@@ -120,7 +120,10 @@ impl<'a> Loader<'a, '_> {
         for entry in &entries.refusals {
             match entry.tag {
                 Some(_) => self.scope.define_tag(&self.tags[entry.name], Err(entry.reason.clone()))?,
-                None => self.scope.define(entry.name, Item::Refused(entry.reason.clone())),
+                None => {
+                    self.scope.define(entry.name, Item::Refused(entry.reason.clone()));
+                    self.own.insert(entry.name, Item::Refused(entry.reason.clone()));
+                }
             }
         }
         Ok(())

@@ -120,3 +120,10 @@ fn long_chains_in_the_worst_order_take_no_stack() {
     assert_eq!(scope.function("f0").unwrap().ty.to_string(), "Nf->");
     assert_eq!(scope.constant("C0").unwrap(), &Constant::Int(10_000));
 }
+
+#[test]
+fn unsupported_overrides_c_like_any_other_entry() {
+    let scope = loaded("c enum { RED, GREEN };\nunsupported GREEN = \"it is unknown\"");
+    assert_eq!(scope.constant("RED").unwrap(), &Constant::Int(0));
+    assert!(scope.constant("GREEN").unwrap_err().message().contains("it is unknown"));
+}
