@@ -1,8 +1,6 @@
 //! What a generated table is made of. Only generated code uses these names, and they may change.
 #![allow(missing_docs)]
 
-use std::borrow::Cow;
-
 use super::{Builtin, Fallback};
 use crate::error::{Result, error};
 use crate::target::{Convention, Target};
@@ -228,7 +226,7 @@ impl<'a> Exact<'a> for &'a [u8] {
 
 impl Returned for Vec<u8> {
     fn value(self) -> Value<'static> {
-        Value::Text(Cow::Owned(self))
+        Value::Text(self.into())
     }
 }
 

@@ -202,7 +202,7 @@ impl<'a> From<&'a Callback> for Value<'a> {
 
 impl From<Callback> for Value<'_> {
     fn from(callback: Callback) -> Self {
-        Self::Function(Arc::new(callback))
+        (Arc::new(callback) as Arc<dyn CodePointer>).into()
     }
 }
 

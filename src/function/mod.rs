@@ -403,7 +403,7 @@ impl<'a> From<&'a Function> for Value<'a> {
 
 impl From<Function> for Value<'_> {
     fn from(function: Function) -> Self {
-        Self::Function(Arc::new(function))
+        (Arc::new(function) as Arc<dyn CodePointer>).into()
     }
 }
 

@@ -1,42 +1,27 @@
 //! The values that hold other values.
-//!
-//! Their destructors are out of line, so that the drop glue of [`Value`] stays small, and know no
-//! lifetime, so that a borrow ends at a value's last use as it would in a `Vec`.
 #![allow(unsafe_code)]
 
 use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem::{ManuallyDrop, take, transmute};
 use std::ops::Deref;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::Value;
+use super::owned::Owned;
 use crate::types::{Member, Record};
-
-#[derive(Clone)]
-struct OutOfLine<T>(ManuallyDrop<T>);
-
-impl<T> Drop for OutOfLine<T> {
-    #[inline(never)]
-    fn drop(&mut self) {
-        // SAFETY: this is its last use.
-        unsafe { ManuallyDrop::drop(&mut self.0) }
-    }
-}
 
 /// The items of a [`Value::List`]. It dereferences to a slice.
 #[derive(Clone)]
-pub struct List<'a>(OutOfLine<Vec<Value<'static>>>, PhantomData<&'a ()>);
+pub struct List<'a>(Owned, PhantomData<&'a ()>);
 
 impl<'a> From<Vec<Value<'a>>> for List<'a> {
     #[inline]
     fn from(items: Vec<Value<'a>>) -> Self {
-        // SAFETY: every way out shortens the lifetime to `'a` again, and no value reads a borrow as it drops.
-        let items = unsafe { transmute::<Vec<Value<'a>>, Vec<Value<'static>>>(items) };
-        Self(OutOfLine(ManuallyDrop::new(items)), PhantomData)
+        // SAFETY: they are handed out for no longer than `'a`.
+        Self(unsafe { Owned::of_items(items, None) }, PhantomData)
     }
 }
 
@@ -45,7 +30,7 @@ impl<'a> Deref for List<'a> {
 
     #[inline]
     fn deref(&self) -> &[Value<'a>] {
-        &self.0.0
+        self.0.items()
     }
 }
 
@@ -53,8 +38,8 @@ impl<'a> IntoIterator for List<'a> {
     type Item = Value<'a>;
     type IntoIter = std::vec::IntoIter<Value<'a>>;
 
-    fn into_iter(mut self) -> Self::IntoIter {
-        let items: Vec<Value<'a>> = take(&mut *self.0.0);
+    fn into_iter(self) -> Self::IntoIter {
+        let items: Vec<Value<'a>> = self.0.into_items();
         items.into_iter()
     }
 }
@@ -113,26 +98,14 @@ impl<'r> Iterator for Names<'r> {
 
 /// The members of a [`Value::Record`], by name.
 #[derive(Clone)]
-pub struct Members<'a>(OutOfLine<Named>, PhantomData<&'a ()>);
-
-#[derive(Clone)]
-struct Named {
-    /// The source of the names. Without one, each value follows its name in `items`.
-    record: Option<Arc<Record>>,
-    items: Box<[Value<'static>]>,
-}
+// Without a record as the source of the names, each value follows its name among the items.
+pub struct Members<'a>(Owned, PhantomData<&'a ()>);
 
 impl<'a> Members<'a> {
     #[inline(always)]
     fn new(record: Option<Arc<Record>>, items: Vec<Value<'a>>) -> Self {
-        let items = match items.len() == items.capacity() {
-            // SAFETY: it is the vector's whole allocation. The compiler does not inline `into`.
-            true => unsafe { Box::from_raw(items.leak()) },
-            false => items.into(),
-        };
-        // SAFETY: as for `List`.
-        let items = unsafe { transmute::<Box<[Value<'a>]>, Box<[Value<'static>]>>(items) };
-        Self(OutOfLine(ManuallyDrop::new(Named { record, items })), PhantomData)
+        // SAFETY: they are handed out for no longer than `'a`.
+        Self(unsafe { Owned::of_items(items, record) }, PhantomData)
     }
 
     /// One value for each of `names`.
@@ -144,7 +117,7 @@ impl<'a> Members<'a> {
     /// How many members there are.
     #[inline]
     pub fn len(&self) -> usize {
-        self.0.0.items.len() >> usize::from(self.0.0.record.is_none())
+        self.0.items().len() >> usize::from(self.0.record().is_none())
     }
 
     /// Whether there are none.
@@ -156,22 +129,22 @@ impl<'a> Members<'a> {
     /// The values, in order.
     #[inline]
     pub fn values(&self) -> impl ExactSizeIterator<Item = &Value<'a>> {
-        let items: &[Value<'a>] = &self.0.0.items;
-        let names = usize::from(self.0.0.record.is_none());
+        let items: &[Value<'a>] = self.0.items();
+        let names = usize::from(self.0.record().is_none());
         items.iter().skip(names).step_by(names + 1)
     }
 
     #[inline]
     pub(super) fn value_at(&self, index: usize) -> Option<&Value<'a>> {
-        let items: &[Value<'a>] = &self.0.0.items;
-        if self.0.0.record.is_some() { items.get(index) } else { Some(&items.as_chunks::<2>().0.get(index)?[1]) }
+        let items: &[Value<'a>] = self.0.items();
+        if self.0.record().is_some() { items.get(index) } else { Some(&items.as_chunks::<2>().0.get(index)?[1]) }
     }
 
     /// The names and values, in order.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value<'a>)> {
-        let mut names = self.0.0.record.as_ref().map(Names::unchecked);
-        let mut items: &[Value<'a>] = &self.0.0.items;
+        let mut names = self.0.record().map(Names::unchecked);
+        let mut items: &[Value<'a>] = self.0.items();
         std::iter::from_fn(move || {
             let name = match &mut names {
                 Some(names) => names.next()?,
@@ -183,7 +156,7 @@ impl<'a> Members<'a> {
 
     /// The member called `name`.
     pub fn get(&self, name: &str) -> Option<&Value<'a>> {
-        if let Some(record) = self.0.0.record.as_ref().filter(|record| record.members().len() == self.len()) {
+        if let Some(record) = self.0.record().filter(|record| record.members().len() == self.len()) {
             // No transparent member holds several names, so positions agree.
             return self.value_at(record.position(name)?);
         }
@@ -193,8 +166,8 @@ impl<'a> Members<'a> {
     /// The items and how many there are for each member, if they have the names of `record`'s own members in order.
     #[inline(always)]
     pub(super) fn in_order_of(&self, record: &Record) -> Option<(&[Value<'a>], usize)> {
-        let (items, members): (&[Value<'a>], _) = (&self.0.0.items, record.members());
-        let Some(source) = &self.0.0.record else {
+        let (items, members): (&[Value<'a>], _) = (self.0.items(), record.members());
+        let Some(source) = self.0.record() else {
             let mut pairs = members.iter().zip(items.as_chunks().0);
             return pairs.all(|(member, [name, _])| is_called(member, name_of(name).as_bytes())).then_some((items, 2));
         };
@@ -202,9 +175,9 @@ impl<'a> Members<'a> {
         (source.members().len() == items.len() && source.members().iter().zip(members).all(agree)).then_some((items, 1))
     }
 
-    pub(super) fn into_owned(mut self) -> Members<'static> {
-        let items: Box<[Value<'a>]> = take(&mut self.0.0.items);
-        Members::new(self.0.0.record.take(), items.into_iter().map(Value::into_owned).collect())
+    pub(super) fn into_owned(self) -> Members<'static> {
+        let (record, items): (_, Vec<Value<'a>>) = (self.0.record().cloned(), self.0.into_items());
+        Members::new(record, items.into_iter().map(Value::into_owned).collect())
     }
 }
 

@@ -3,17 +3,16 @@
 use std::borrow::Cow;
 use std::ffi::{CStr, c_void};
 use std::fmt;
-use std::sync::Arc;
 
-use super::{BytesMut, CodePointer, List, Members, Memory, WideFloat};
+use super::{ByteString, BytesMut, CodePointer, List, Members, Memory, SharedCode, WideFloat};
 
 /// Any value that C can take or give. Make one with `From`, and read it with the `as_` methods.
 ///
 /// Results and `From` are canonical: an integer is an [`Int`](Self::Int) whenever it fits one, and
 /// address 0 is [`Null`](Self::Null). Other forms are accepted too, and `==` compares by value.
 //
-// Generated code reads the tags 0 to 6 and their payloads at offset 8. Few variants own anything,
-// and those that nest drop out of line, so that dropping a scalar inlines to a test of the tag.
+// Generated code reads the tags 0 to 6 and their payloads at offset 8. The payload of each
+// variant from 16 on is an `Owned`.
 #[derive(Clone, Default)]
 #[repr(u64)]
 #[non_exhaustive]
@@ -52,17 +51,17 @@ pub enum Value<'a> {
     /// A borrowed list.
     Slice(&'a [Value<'a>]) = 15,
     /// A string, which need not be UTF-8. Wide strings are UTF-8 here.
-    Text(Cow<'a, [u8]>) = 16,
+    Text(ByteString<'a>) = 16,
     /// An array of bytes.
-    Bytes(Cow<'a, [u8]>) = 17,
+    Bytes(ByteString<'a>) = 17,
     /// Bytes that are no value of their type, such as a `_Bool` of 2. They are written back unchanged.
-    Raw(Cow<'a, [u8]>) = 18,
+    Raw(ByteString<'a>) = 18,
     /// The elements of an array, or the members of a struct or union by position.
     List(List<'a>) = 19,
     /// The members of a struct or union by name.
     Record(Members<'a>) = 20,
     /// A function, callback or bound function that this value keeps alive.
-    Function(Arc<dyn CodePointer>) = 21,
+    Function(SharedCode) = 21,
 }
 
 const _: () = assert!(size_of::<Value>() == 32 || size_of::<usize>() < 8);
@@ -85,8 +84,11 @@ impl<'a> Value<'a> {
     /// Whether dropping it may have anything to do.
     #[inline(always)]
     pub(crate) fn owns_memory(&self) -> bool {
-        use Value::{Bool, Float, Int, Null, Pointer, Text, UInt};
-        !matches!(self, Null | Bool(_) | Int(_) | UInt(_) | Float(_) | Pointer(_) | Text(Cow::Borrowed(_)))
+        match self {
+            Self::Null | Self::Bool(_) | Self::Int(_) | Self::UInt(_) | Self::Float(_) | Self::Pointer(_) => false,
+            Self::Text(text) => !text.is_borrowed(),
+            _ => true,
+        }
     }
 
     /// Whether it is NULL.
@@ -278,11 +280,11 @@ impl<'a> Value<'a> {
             Self::CStr(text) => Value::Text(text.to_bytes().to_vec().into()),
             Self::Buffer(buffer) => Value::Bytes(buffer.bytes().to_vec().into()),
             Self::Memory(memory) => Value::Raw(memory.bytes().to_vec().into()),
-            Self::FunctionRef(function) => Value::Function(function.share()),
+            Self::FunctionRef(function) => Value::Function(function.share().into()),
             Self::Slice(items) => Value::list(items.iter().cloned().map(Value::into_owned)),
-            Self::Text(bytes) => Value::Text(bytes.into_owned().into()),
-            Self::Bytes(bytes) => Value::Bytes(bytes.into_owned().into()),
-            Self::Raw(bytes) => Value::Raw(bytes.into_owned().into()),
+            Self::Text(bytes) => Value::Text(bytes.into_vec().into()),
+            Self::Bytes(bytes) => Value::Bytes(bytes.into_vec().into()),
+            Self::Raw(bytes) => Value::Raw(bytes.into_vec().into()),
             Self::List(items) => Value::list(items.into_iter().map(Value::into_owned)),
             Self::Record(members) => Value::Record(members.into_owned()),
             Self::Function(function) => Value::Function(function),
@@ -350,8 +352,8 @@ impl fmt::Debug for Value<'_> {
                 Ok(text) => text.fmt(f),
                 Err(_) => write!(f, "\"{}\"", bytes.escape_ascii()),
             },
-            Self::Bytes(bytes) => write!(f, "b\"{}\"", bytes.escape_ascii()),
-            Self::Raw(bytes) => write!(f, "raw {bytes:02x?}"),
+            Self::Bytes(bytes) => bytes.fmt(f),
+            Self::Raw(bytes) => write!(f, "raw {:02x?}", &bytes[..]),
             Self::Buffer(buffer) => buffer.fmt(f),
             Self::Memory(memory) => memory.fmt(f),
             Self::FunctionRef(function) => write!(f, "function at {:p}", function.address()),

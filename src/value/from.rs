@@ -48,7 +48,7 @@ from! {
     [T] pointer: *mut T => pointer.cast_const().into();
     [T] pointer: NonNull<T> => pointer.as_ptr().into();
 
-    text: &'a str => Self::Text(Cow::Borrowed(text.as_bytes()));
+    text: &'a str => Self::Text(text.as_bytes().into());
     text: &'a String => text.as_str().into();
     text: String => Self::Text(text.into_bytes().into());
     text: Cow<'a, str> => match text {
@@ -59,7 +59,7 @@ from! {
     text: &'a CString => Self::CStr(text);
     text: CString => Self::Text(text.into_bytes().into());
 
-    bytes: &'a [u8] => Self::Bytes(Cow::Borrowed(bytes));
+    bytes: &'a [u8] => Self::Bytes(bytes.into());
     [const N: usize] bytes: &'a [u8; N] => bytes.as_slice().into();
     bytes: &'a Vec<u8> => bytes.as_slice().into();
     bytes: Vec<u8> => Self::Bytes(bytes.into());
@@ -70,7 +70,7 @@ from! {
     memory: Memory<'a> => Self::Memory(memory);
 
     function: &'a dyn CodePointer => Self::FunctionRef(function);
-    function: Arc<dyn CodePointer> => Self::Function(function);
+    function: Arc<dyn CodePointer> => Self::Function(function.into());
 
     [T: Into<Value<'a>>] value: Option<T> => value.map_or(Self::Null, Into::into);
     [T: Into<Value<'a>>, const N: usize] items: [T; N] => Self::list(items);

@@ -38,6 +38,7 @@ mod from;
 pub(crate) mod hot;
 mod managed;
 mod memory;
+mod owned;
 mod place;
 mod quick;
 mod reader;
@@ -52,6 +53,7 @@ pub use convert::{FromC, ToC};
 pub use dynamic::Value;
 pub use float::WideFloat;
 pub use memory::{extent, open_length, read, write};
+pub use owned::{ByteString, SharedCode};
 pub use place::Place;
 
 pub(crate) use {

@@ -193,12 +193,14 @@ impl Reader {
         out: &mut MaybeUninit<V>,
     ) -> Result<()> {
         let mut values = Vec::with_capacity(record.members().len());
-        // They need no account of depth or parts, and most structs have nothing else.
-        if record.is_plain() && self.depth == 0 {
+        // They lead no deeper, and most structs have nothing else.
+        if record.is_plain() {
             push_leading_scalars(record, bytes, &mut values)?;
         }
         if values.len() < record.members().len() {
             values = self.other_members(record, bytes, length, values)?;
+        } else if self.depth > 0 {
+            self.spend(values.len())?;
         }
         put_record(out, record, values)
     }

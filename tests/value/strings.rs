@@ -9,7 +9,7 @@ fn lent_strings_of_any_length_arrive_whole() {
     let c = library("#include <string.h>\n char *same(char *s) { return s; }");
     for length in (0..70).chain(1000..1040).chain([4095, 4096, 20_000, 1 << 20]) {
         let text: Vec<u8> = (0..length).map(|index| (index % 255 + 1) as u8).collect();
-        assert_eq!(call(&c, "same", "S->S", &[Value::Text((&text).into())]).unwrap(), [Value::from(&text)]);
+        assert_eq!(call(&c, "same", "S->S", &[Value::Text(text[..].into())]).unwrap(), [Value::from(&text)]);
     }
     assert_eq!(call(&c, "same", "S->S", &[Value::Null]).unwrap(), [Value::Null]);
     let text = c"not copied";

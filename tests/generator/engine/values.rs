@@ -22,7 +22,7 @@ impl Element {
             (Passing::Text(_), _, Datum::List(bytes)) => {
                 let byte =
                     |datum: &Datum| if let Datum::Unsigned(byte @ 1..) = datum { Some(*byte as u8) } else { None };
-                Value::Text(bytes.iter().map_while(byte).collect())
+                Value::Text(Vec::from_iter(bytes.iter().map_while(byte)).into())
             }
             (Passing::Group(_), CType::Record(fields), _) => {
                 Value::list(held(fields, datum).into_iter().map(|(field, datum)| value(&field.ty, datum)))
