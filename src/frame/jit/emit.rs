@@ -203,6 +203,11 @@ impl Assembler {
 
     /// Stores a result that came back in registers.
     pub fn take_result(&mut self, plan: &Plan, to: Mem) {
+        if let [low @ Move { offset: 0, size: 8, .. }, high @ Move { offset: 8, size: 8, .. }] = &plan.result[..]
+            && let (Location::Register(low), Location::Register(high)) = (low.location, high.location)
+        {
+            return self.store_pair(to, low, high);
+        }
         for part in &plan.result {
             if let Location::Register(from) = part.location {
                 self.store(to.plus(part.offset), from, width(part));

@@ -117,6 +117,15 @@ impl Assembler {
         }
     }
 
+    /// Stores two words of a result at once. A struct is often copied whole, and a wide load of two
+    /// narrow stores stalls the processor.
+    pub fn store_pair(&mut self, to: Mem, low: Register, high: Register) {
+        self.transfer(Register::Vector(2), low);
+        self.transfer(Register::Vector(3), high);
+        x64!(self; punpcklqdq xmm2, xmm3);
+        self.store(to, Register::Vector(2), 16);
+    }
+
     pub fn address(&mut self, to: u8, of: Mem) {
         self.with_memory(None, true, &[0x8d], to, of); // lea
     }
