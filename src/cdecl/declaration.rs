@@ -36,10 +36,10 @@ impl Parser<'_, '_> {
     }
 
     fn declaration_or_refusal(&mut self) -> Parsed<()> {
-        let start = self.at;
-        match self.declaration() {
+        let mut unread = self.at;
+        match self.declaration(&mut unread) {
             Err(fault) if self.lenient => {
-                self.at = start;
+                self.at = unread;
                 self.refuse_unread(&fault);
                 Ok(())
             }
@@ -47,7 +47,8 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn declaration(&mut self) -> Parsed<()> {
+    /// `unread` moves past each name that is declared, since nothing later can change that or its type.
+    fn declaration(&mut self, unread: &mut usize) -> Parsed<()> {
         while self.eat_kind(Tok::Keyword(Keyword::Extension)).is_some() {}
         if self.eat(b';') || self.static_assertion()? {
             return Ok(());
@@ -75,11 +76,13 @@ impl Parser<'_, '_> {
                 Err(fault) if self.lenient || self.postponed => self.refuse(token, &fault),
                 outcome => outcome?,
             }
+            *unread = self.at;
             if self.peek().is(b'{') {
                 return self.skip_group(b'{', b'}');
             }
             if self.eat(b'=') {
                 self.skip_to(b",;");
+                *unread = self.at;
             }
             if self.eat_end_of_declaration() {
                 return Ok(());

@@ -156,3 +156,12 @@ fn a_name_is_refused_if_what_follows_it_cannot_be_read() {
     );
     assert!(scope.global("after").is_ok());
 }
+
+#[test]
+fn names_before_an_unreadable_one_keep_their_types() {
+    let mut scope = Scope::new();
+    scope.declare_preprocessed("struct pair { int a, b; } first, second = { 1, 2 }, third WIDE; int after;").unwrap();
+    assert_eq!(["first", "second", "after"].map(|name| scope.global(name).unwrap().ty.size()), [8, 8, 4]);
+    assert_eq!(scope.parse_c_type("struct pair").unwrap().size(), 8);
+    assert_eq!(scope.global("third").unwrap_err().kind(), ErrorKind::Unsupported);
+}
