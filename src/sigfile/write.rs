@@ -85,6 +85,13 @@ impl<'a> Writer<'a> {
 
     /// The same, for a type that is not printed as the name of a typedef.
     fn visit_spelled_out(&mut self, ty: &Type) -> Result<()> {
+        let defined_tag = match ty.kind() {
+            Kind::Tag(tag) => matches!(ty.definition(), Definition::Known(_)).then_some(tag.name()),
+            _ => own_name(ty).and_then(|(name, is_tag)| is_tag.then_some(name)),
+        };
+        if let Some(name) = defined_tag.filter(|name| self.scope.tag(name).is_some_and(is_refused)) {
+            return Err(unwritable(name, "two types have that name"));
+        }
         match own_name(ty) {
             Some((name, is_tag)) => {
                 let declared = match self.scope.get(name) {
@@ -277,6 +284,10 @@ fn own_name(ty: &Type) -> Option<(&Name, bool)> {
         Kind::Enum(enumeration) => enumeration.name.as_ref().map(|name| (name, true)),
         _ => None,
     }
+}
+
+fn is_refused(tag: &Type) -> bool {
+    matches!(tag.definition(), Definition::Refused(_))
 }
 
 /// Built-in types such as `va_list` are made anew for each use, so identity is not enough.

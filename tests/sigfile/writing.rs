@@ -107,6 +107,10 @@ fn two_structs_of_one_name_are_refused() {
     let mut scope = loaded("struct s = (a:Ii)\nfunction f = $s->");
     scope.load_sig("struct s = (b:Nd)").unwrap();
     assert!(scope.to_sig().unwrap_err().message().contains("two types have that name"));
+
+    let mut scope = Scope::new();
+    scope.declare_preprocessed("typedef struct s { int a; } const first; struct s { long b; };").unwrap();
+    assert!(scope.to_sig().unwrap_err().message().contains("two types have that name"));
 }
 
 #[test]
