@@ -32,7 +32,7 @@ fn machine() -> String {
     let python = "import numpy, platform; print(f'Python {platform.python_version()}, NumPy {numpy.__version__}')";
     let libffi = unsafe { std::ffi::CStr::from_ptr(ffi_get_version()) }.to_string_lossy();
     format!(
-        "| Processor | {} |\n|---|---|\n| System | {}, {} cores |\n| Compilers | {}; {} |\n| Peers | libffi {libffi}, {}, {} |\n",
+        "| Processor | {} |\n|---|---|\n| System | {}, {} cores |\n| Compilers | {}; {} |\n| Peers | the bundled libffi, which calls itself {libffi}; {}; {} |\n",
         processor.join(", "),
         version(Command::new("uname").arg("-sm")),
         std::thread::available_parallelism().unwrap(),
