@@ -9,8 +9,7 @@ use crate::error::Result;
 use crate::frame::{Builder, Entrance};
 use crate::target::FloatFormat;
 use crate::typed::Slots;
-use crate::types::Scalar;
-use crate::types::{Address, Kind, Role, Signature, Type};
+use crate::types::{Address, Kind, Role, Scalar, Signature, Type};
 use crate::value::{Incoming, check_callback};
 
 /// How many signatures each thread remembers, so that making a callback need not prepare again.

@@ -8,8 +8,7 @@ use crate::error::Result;
 use crate::frame::shortcuts::{FrameEntry, Returned, Returns, ValuesEntry};
 use crate::frame::storage::{FrameSize, SmallFrame};
 use crate::frame::{Builder, Caller};
-use crate::types::Scalar;
-use crate::types::{Address, Kind, Role, Signature, Type};
+use crate::types::{Address, Kind, Role, Scalar, Signature, Type};
 use crate::value::word::Tagged;
 use crate::value::{Frees, Passing, Quick, Value};
 

@@ -14,8 +14,7 @@ use crate::abi::Register::{self, Int, Vector};
 use crate::abi::{How, Location, Move, Plan, Shape};
 use crate::frame::shortcuts::Returns;
 use crate::target::Convention;
-use crate::types::Scalar;
-use crate::types::{Address, Kind, Role};
+use crate::types::{Address, Kind, Role, Scalar};
 use crate::value::Value;
 
 /// The one word that a stub keeps across its call, and the room that it takes.

@@ -25,8 +25,7 @@ use super::shortcuts::{FrameEntry, Returns, Shortcuts, ValuesEntry};
 use super::{CallIn, CallOut, Caller, Entrance, Entry, Receiver, Router};
 use crate::abi::Shape;
 use crate::error::{Error, Result, error};
-use crate::types::Scalar;
-use crate::types::{Address, ByteOrder, Kind, Param, Role, Signature, Type};
+use crate::types::{Address, ByteOrder, Kind, Param, Role, Scalar, Signature, Type};
 
 pub struct Static;
 
