@@ -98,6 +98,10 @@ fn what_the_runtime_cannot_hold_is_an_error() {
         call("strtoul", "S Pz Ii->Ilu", &[text("-1"), Lisp::Integer(10)]),
         "18446744073709551615 has no exact form",
     );
+}
+
+#[test]
+fn a_long_double_that_the_runtime_cannot_hold_is_an_error() {
     assert_fails(call("strtold", "S Pz->Nld", &[text("0.1")]), "no exact form");
     assert_eq!(call("strtold", "S Pz->Nld", &[text("0.5")]).unwrap().0, Lisp::Real(0.5));
 }
