@@ -8,9 +8,10 @@ use crate::{assert_fails, call, call_libc, library};
 const COUNTED: &str = r#"
 #include <stdlib.h>
 #include <string.h>
-static int live;
+static char pool[60000][8];
+static int made, live;
 int live_names(void) { return live; }
-char *make_name(void) { char *p = calloc(1, 32); p[0] = 1; live++; return strcpy(p + 1, "abc"); }
+char *make_name(void) { char *p = pool[made++]; p[0] = 1; live++; return strcpy(p + 1, "abc"); }
 void drop_name(char *p) { if (p[-1] != 1) abort(); p[-1] = 0; live--; }
 struct pair { char *a, *b; };
 struct pair twice(char **out) { char *p = *out = make_name(); return (struct pair){ p, p }; }
@@ -19,7 +20,7 @@ void fill(char *names[3]) { names[0] = make_name(); names[2] = make_name(); }
 void replace(char **p) { free(*p); *p = make_name(); }
 void leave(char **p) {}
 struct node { char *name; struct node *next; };
-struct node *ring(int n) { struct node *all = calloc(n, sizeof *all);
+struct node *ring(int n) { static struct node all[50000];
   for (int i = 0; i < n; i++) all[i] = (struct node){ make_name(), &all[(i + 1) % n] };
   return all; }
 static char *kept;
