@@ -127,7 +127,7 @@ fn constants_keep_the_names_that_c_compilers_take() {
 
 #[test]
 fn a_reference_to_a_struct_with_no_definition_comes_back() {
-    let mut scope = Scope::new();
+    let mut scope = Scope::for_target(Target::X86_64Linux);
     let text =
         "struct opaque; void f(struct opaque &); struct opaque &g(void); void h(unknown &, void (*)(unknown &));";
     scope.declare_preprocessed(text).unwrap();
