@@ -101,7 +101,7 @@ impl Prepared {
                 (tagged, is_pending) = (returned.tagged(Range::of(self.result)), activity::was_rejected());
             }
             let mut failure = None;
-            // This is in that order since settling drops closures, and they may panic.
+            // Settling comes second, since it drops closures, and they may panic.
             let mut finish = |temporaries: &mut Temporaries| {
                 temporaries.called(self.signature.result(), frame);
                 failure = activity::settle();

@@ -97,12 +97,12 @@ impl Assembler {
         }
     }
 
-    /// Offsets are below 16 MiB, which the limit on the stack ensures.
     pub fn store_pair(&mut self, to: Mem, low: Register, high: Register) {
         self.store(to, low, 8);
         self.store(to.plus(8), high, 8);
     }
 
+    /// Offsets are below 16 MiB, which the limit on the stack ensures.
     pub fn address(&mut self, to: u8, of: Mem) {
         let (high, low) = (of.offset.unsigned_abs() >> 12, of.offset.unsigned_abs() & 0xfff);
         if of.offset < 0 {
