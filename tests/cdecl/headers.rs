@@ -106,8 +106,8 @@ fn a_failing_preprocessor_says_why() {
     assert!(missing.kind() == ErrorKind::Io && missing.message().contains("no/such/header.h"), "{missing}");
     let absent = scope.include_with(&Preprocessor::new().compiler("no-such-compiler -O2"), ["stdio.h"]).unwrap_err();
     // Under qemu, a program that does not exist starts and exits with 127.
-    let causes = ["cannot run the C preprocessor `no-such-compiler`", "`no-such-compiler` cannot preprocess"];
-    assert!(causes.iter().any(|cause| absent.message().contains(cause)), "{absent}");
+    let is_qemus = cfg!(target_arch = "aarch64") && absent.message().contains("`no-such-compiler` cannot preprocess");
+    assert!(is_qemus || absent.message().contains("cannot run the C preprocessor `no-such-compiler`"), "{absent}");
     let packing = scope.include_with(&Preprocessor::new().compiler("cc -fshort-enums"), ["stdio.h"]).unwrap_err();
     assert!(packing.message().contains("`-fshort-enums` changes layouts"), "{packing}");
     assert_eq!(scope.items().count(), 0);
